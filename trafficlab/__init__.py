@@ -1,0 +1,1 @@
+"""Compare traffic-signal controllers on SUMO."""

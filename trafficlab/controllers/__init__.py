@@ -1,0 +1,1 @@
+"""The controller interface, and one file for each controller."""

@@ -1,0 +1,79 @@
+"""The interface that every controller implements."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+from trafficlab.network.model import Network
+from trafficlab.network.timing import Timing
+from trafficlab.observation import Floats, Observation, Requests
+
+if TYPE_CHECKING:
+    from trafficlab.llm.model import Model
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a controller learns once, before the first second."""
+
+    network: Network
+    timing: Timing
+    seed: int = 0
+    begin_s: float = 0.0
+    turning_flows_vph: Callable[[], Mapping[tuple[str, str], float]] = dict
+    """Mean planned demand from edge to edge, as a traffic count would give it. Slow: it routes every trip."""
+    model: Model | None = None
+    """Given to controllers that set `uses_model`."""
+
+
+class Controller(ABC):
+    """Turns each observation into one phase for each light."""
+
+    uses_model: ClassVar[bool] = False
+    senses_motion: bool = True
+    """Set to False to run faster if you read only `link` and `distance_m` of the vehicles."""
+    setup: Setup
+
+    @classmethod  # noqa: B027
+    def preload(cls) -> None:
+        """Do slow work that all episodes can share, such as compiling. Called before they are forked."""
+
+    def start(self, setup: Setup) -> None:
+        self.setup = setup
+
+    @abstractmethod
+    def decide(self, observation: Observation) -> Sequence[int] | Requests:
+        """Called every simulated second."""
+
+
+class ScoringController(Controller):
+    """A controller that rates every phase, so that a team's directives can be laid over it."""
+
+    @abstractmethod
+    def scores(self, observation: Observation) -> Floats:
+        """A new array of lights by `network.most_phases`, with -inf where there is no such phase.
+
+        The unit is roughly one waiting vehicle. The cost of changing is already counted, so the best
+        score wins outright.
+        """
+
+    def no_walk(self) -> frozenset[int]:
+        """The lights at which the latest scores assume that no walk signal starts now."""
+        return frozenset()
+
+    def decide(self, observation: Observation) -> Requests:
+        return Requests(self.scores(observation).argmax(axis=1).tolist(), self.no_walk())
+
+
+class Program(Controller):
+    """Leaves the lights to signal programs that SUMO runs itself, with no sensing and no shield."""
+
+    def programs(self) -> str | None:
+        """An additional file of programs to run, or None for the network's own."""
+        return None
+
+    def decide(self, observation: Observation) -> Sequence[int]:
+        raise TypeError(f"SUMO runs {type(self).__name__}: it decides nothing")

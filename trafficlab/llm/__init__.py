@@ -1,0 +1,1 @@
+"""Roles, their supervisor and blackboard, and the model back ends that answer them."""

@@ -1,0 +1,1 @@
+"""Lights, phases, movements and conflicts read from a SUMO net; map import."""

@@ -1,0 +1,99 @@
+"""The static facts about a network's lights.
+
+A light is known by its position in `Network.lights`, a link by its position in `Network.links`, and a
+phase by its position in `Light.phases`.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+GREEN = "GgOo"
+PRIORITY = "GO"
+"""The greens that yield to nobody."""
+
+
+@dataclass(frozen=True)
+class Movement:
+    """One lane-to-lane way through a junction."""
+
+    from_lane: str
+    from_edge: str
+    to_lane: str
+    to_edge: str
+    turn: str
+    """SUMO's direction: s, l, r, t (turn round), L or R (partly left or right)."""
+    street: str
+    """The name of the street it comes from. This is users' text, and may be empty."""
+    heading_deg: float
+    """Compass bearing of the traffic as it reaches the stop line."""
+    speed_limit_mps: float
+    turn_speed_mps: float
+    inside_lanes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Link:
+    """One signal of a light: a character of SUMO's state string. It may control nothing."""
+
+    light: int
+    index: int
+    """Position in the light's state string."""
+    movements: tuple[Movement, ...]
+    crossings: tuple[str, ...]
+    crossing_m: float
+    """Length of its longest crossing, or 0."""
+    foes: frozenset[int]
+    """Links whose paths cross or merge with this one's."""
+    yellow_s: float
+    all_red_s: float
+    """This and `yellow_s` are the program's own, and 0 where it has none."""
+    downstream: tuple[int, ...]
+    """Links of the next stop line that its traffic reaches by keeping to the road it enters."""
+    downstream_m: float
+    """Distance between the two stop lines, infinite without `downstream`."""
+
+    @property
+    def walk_only(self) -> bool:
+        return bool(self.crossings) and not self.movements
+
+
+@dataclass(frozen=True)
+class Phase:
+    """A set of greens that a controller may ask for."""
+
+    state: str
+    links: frozenset[int]
+    """Links it releases to vehicles."""
+    walks: frozenset[int]
+    """Crossing links it can serve. The shield shows a walk signal only where somebody waits."""
+
+
+@dataclass(frozen=True)
+class Light:
+    id: str
+    position: tuple[float, float]
+    links: range
+    phases: tuple[Phase, ...]
+    declared: tuple[str, ...]
+    """Every state that its program shows, clearances included."""
+
+    def phases_serving(self, link: int) -> list[int]:
+        """The phases in which a link is green, those that give it priority first."""
+        signals = [phase.state[link - self.links.start] for phase in self.phases]
+        serving = [number for number, signal in enumerate(signals) if signal in GREEN]
+        return sorted(serving, key=lambda number: signals[number] not in PRIORITY)
+
+
+@dataclass(frozen=True)
+class Network:
+    lights: tuple[Light, ...]
+    """The lights under control."""
+    links: tuple[Link, ...]
+    left_alone: Mapping[str, str]
+    """Ids of the signals that keep their own program, each with the reason."""
+    top_speed_mps: float
+
+    @cached_property
+    def most_phases(self) -> int:
+        return max((len(light.phases) for light in self.lights), default=1)

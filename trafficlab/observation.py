@@ -1,0 +1,100 @@
+"""What every controller is told each second. Lights, links and phases are numbered as in `Network`."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+SENSING_RANGE_M = 200.0
+HALTED_MPS = 0.1
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+
+
+class Signal(NamedTuple):
+    """The state of one light."""
+
+    phase: int
+    """The phase it shows or is changing to."""
+    green_at_s: float
+    """When that phase turned, or is expected to turn, fully green."""
+    free_at_s: float
+    """The earliest time at which the shield would begin a change: minimum green and walkers are done."""
+    state: str
+    """SUMO's state string as shown now."""
+
+
+class Vehicles(NamedTuple):
+    """Vehicles within range of their next stop line, as read-only columns of equal length.
+
+    Buses at a stop and parked vehicles are left out. All columns but the first two are empty for a
+    controller that sets `senses_motion = False`.
+    """
+
+    link: Ints
+    """The link each will use."""
+    distance_m: Floats
+    speed_mps: Floats
+    wait_s: Floats
+    """Time since it last moved."""
+    then_link: Ints
+    """Its link at the light after this one, or -1."""
+    then_distance_m: Floats
+    """The distance between those two stop lines."""
+
+
+class Walkers(NamedTuple):
+    """The people who wait at one crossing link."""
+
+    light: int
+    link: int
+    people: int
+    wait_s: float
+    """The longest of their waits."""
+
+
+class Passage(NamedTuple):
+    light: int
+    link: int
+    distance_m: float
+
+
+class EmergencyVehicle(NamedTuple):
+    """Known wherever it is in the network, until it has passed its last light."""
+
+    id: str
+    speed_mps: float
+    passages: tuple[Passage, ...]
+    """The stop lines ahead on its route, nearest first. A joined light may appear more than once."""
+
+
+class IncidentReport(NamedTuple):
+    """A blocked lane, from the time it is reported until it clears. Its end is not announced."""
+
+    lane: str
+    street: str
+    since_s: float
+    links: tuple[int, ...]
+    """Links that the blocked lane leads to; empty if it ends at no light."""
+    distance_m: float
+    """From the blockage to the end of its lane."""
+
+
+class Observation(NamedTuple):
+    time_s: float
+    signals: tuple[Signal, ...]
+    vehicles: Vehicles
+    walkers: tuple[Walkers, ...] = ()
+    emergencies: tuple[EmergencyVehicle, ...] = ()
+    incidents: tuple[IncidentReport, ...] = ()
+
+
+class Requests(NamedTuple):
+    """What a controller wants now. The shield grants it as soon as it is safe."""
+
+    phases: Sequence[int]
+    """One for each light."""
+    no_walk: frozenset[int] = frozenset()
+    """Lights that should start no walk signal now, since its clearance would delay a change."""

@@ -1,0 +1,1 @@
+"""Metrics, run folders, their MLflow mirror and statistics."""

@@ -1,0 +1,1 @@
+"""Demand, emergency vehicles, incidents and pedestrians, written as SUMO input."""

@@ -1,0 +1,35 @@
+"""The SUMO input of one episode."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Incident:
+    """When and where a stopped vehicle of type `incident` blocks a lane."""
+
+    lane: str
+    street: str
+    distance_m: float
+    """From the blockage to the end of its lane."""
+    begin_s: float
+    report_s: float
+    end_s: float
+
+
+@dataclass(frozen=True)
+class Inputs:
+    config: Path
+    """A .sumocfg that plain `sumo -c` runs, with the seed and teleporting set and no outputs."""
+    net_file: Path
+    route_files: tuple[Path, ...]
+    additional_files: tuple[Path, ...]
+    """The files that `config` names, in its order."""
+    seed: int
+    begin_s: float
+    end_s: float
+    until_empty: bool = False
+    """Whether to stop before `end_s` once the last trip has ended."""
+    incidents: tuple[Incident, ...] = ()
+    leave_alone: tuple[str, ...] = ()
+    """Ids of lights that the user wants left on their own program."""

@@ -1,0 +1,56 @@
+"""SUMO's command-line programs and XML files, and the user's cache folder."""
+
+import gzip
+import subprocess
+import xml.etree.ElementTree as ET
+from collections.abc import Iterator
+from pathlib import Path
+
+import platformdirs
+import sumo
+
+from trafficlab.errors import InputError
+
+
+def binary(name: str) -> str:
+    """The program from our pinned wheel, whatever SUMO_HOME says."""
+    return str(Path(sumo.SUMO_HOME) / "bin" / name)
+
+
+def cache_dir() -> Path:
+    return platformdirs.user_cache_path("trafficlab", ensure_exists=True)
+
+
+def sumo_errors(log: str) -> str:
+    """The error lines of a SUMO program's output, with the indented lines that continue them."""
+    lines: list[str] = []
+    in_error = False
+    for line in log.splitlines():
+        in_error = line.startswith("Error:") or (in_error and line.startswith(" "))
+        if in_error:
+            lines.append(line.removeprefix("Error:").strip())
+    return " ".join(list(dict.fromkeys(lines))[:6])
+
+
+def run_tool(name: str, *arguments: str | Path, about: str, cwd: Path | None = None) -> str:
+    """Run netconvert, duarouter or the like. A failure is reported as `about` and SUMO's reason."""
+    done = subprocess.run([binary(name), *arguments], capture_output=True, text=True, errors="replace", cwd=cwd)
+    if done.returncode:
+        raise InputError(f"{about}: {sumo_errors(done.stderr) or f'{name} exited with {done.returncode}'}")
+    return done.stdout
+
+
+def top_elements(path: Path) -> Iterator[ET.Element]:
+    """The children of an XML file's root, one at a time, so that memory stays flat."""
+    try:
+        with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
+            events = ET.iterparse(file, ("start", "end"))
+            _, root = next(events)
+            depth = 0
+            for event, element in events:
+                depth += 1 if event == "start" else -1
+                if depth == 0:
+                    yield element
+                    root.clear()
+    except (OSError, EOFError, ET.ParseError) as error:
+        raise InputError(f"Cannot read {path}: {error}") from None
