@@ -1,0 +1,56 @@
+"""Folders of built SUMO input, named after what they were built from and shared between processes."""
+
+import hashlib
+import json
+import shutil
+import uuid
+from collections.abc import Callable
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from trafficlab.errors import InputError
+
+_PACKAGE = Path(__file__).parents[1]
+_BUILDERS = ("tools.py", "network/source.py", "network/osm*.py", "network/xmlfiles.py", "scenarios/*.py")
+
+
+def digest(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}") from None
+
+
+@cache
+def _builder_version() -> list[str]:
+    files = sorted(file for pattern in _BUILDERS for file in _PACKAGE.glob(pattern))
+    return [version("eclipse-sumo"), *map(digest, files)]
+
+
+def stored(store: Path, kind: str, key: object, build: Callable[[Path], object]) -> Path:
+    """The folder for `key`, which `build` fills the first time. It appears whole or not at all."""
+    text = json.dumps([_builder_version(), key], sort_keys=True)
+    folder = store / f"{kind}-{hashlib.sha256(text.encode()).hexdigest()[:16]}"
+    if folder.is_dir():
+        return folder
+
+    from filelock import FileLock  # it brings in asyncio, which a run that finds its inputs can do without
+
+    work = store / ".work"
+    work.mkdir(parents=True, exist_ok=True)
+    with FileLock(work / f"{folder.name}.lock"):
+        if folder.is_dir():
+            return folder
+        for abandoned in store.glob(f".{folder.name}-*"):
+            shutil.rmtree(abandoned, ignore_errors=True)
+        # Beside its final place, so that relative paths hold. Unique, as a killed builder's tool may live on.
+        draft = store / f".{folder.name}-{uuid.uuid4().hex}"
+        draft.mkdir()
+        try:
+            build(draft)
+            draft.rename(folder)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+    return folder
