@@ -1,0 +1,1 @@
+"""Runs many episodes: their identity, storage, supervision and summary."""
