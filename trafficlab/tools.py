@@ -34,7 +34,9 @@ def sumo_errors(log: str) -> str:
 
 def run_tool(name: str, *arguments: str | Path, about: str, cwd: Path | None = None) -> str:
     """Run netconvert, duarouter or the like. A failure is reported as `about` and SUMO's reason."""
-    done = subprocess.run([binary(name), *arguments], capture_output=True, text=True, errors="replace", cwd=cwd)
+    done = subprocess.run(
+        [binary(name), *arguments], capture_output=True, text=True, errors="replace", cwd=cwd
+    )
     if done.returncode:
         raise InputError(f"{about}: {sumo_errors(done.stderr) or f'{name} exited with {done.returncode}'}")
     return done.stdout

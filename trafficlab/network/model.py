@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 GREEN = "GgOo"
+YELLOW = "yY"
 PRIORITY = "GO"
 """The greens that yield to nobody."""
 
@@ -75,8 +76,8 @@ class Light:
     position: tuple[float, float]
     links: range
     phases: tuple[Phase, ...]
-    declared: tuple[str, ...]
-    """Every state that its program shows, clearances included."""
+    program: tuple[tuple[str, float], ...]
+    """Its own program as states and their seconds, clearances included."""
 
     def phases_serving(self, link: int) -> list[int]:
         """The phases in which a link is green, those that give it priority first."""

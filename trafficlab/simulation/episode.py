@@ -1,0 +1,159 @@
+"""The one loop that every controller runs in."""
+
+import math
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from types import TracebackType
+from typing import TYPE_CHECKING, Self
+
+from trafficlab.controllers.base import Controller, Program, Setup
+from trafficlab.network.model import Network
+from trafficlab.network.reader import read_network
+from trafficlab.network.timing import Timing
+from trafficlab.observation import Observation, Requests
+from trafficlab.scenarios.inputs import Inputs
+from trafficlab.simulation.backends import Sumo
+from trafficlab.simulation.flows import turning_flows_vph
+from trafficlab.simulation.log import EpisodeLog, Sampler
+from trafficlab.simulation.options import sumo_arguments
+from trafficlab.simulation.sensing import Sensors
+from trafficlab.simulation.shield import Shield
+
+if TYPE_CHECKING:
+    from trafficlab.llm.model import Model
+
+
+class Simulation:
+    """SUMO on the inputs, advanced a second at a time. SUMO's output goes to `folder`, if there is one."""
+
+    def __init__(
+        self,
+        inputs: Inputs,
+        folder: Path | None,
+        simulator: str = "libsumo",
+        *,
+        take_over: Sequence[str] = (),
+        programs: str | None = None,
+    ) -> None:
+        self.inputs = inputs
+        with ExitStack() as stack:
+            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="trafficlab-")))
+            arguments = sumo_arguments(inputs, folder, scratch, take_over, programs)
+            self._sumo = Sumo(simulator, arguments, (folder or scratch) / "sumo.log")
+            stack.callback(self._sumo.close)
+            self.api = self._sumo.api
+            step_s = self.api.simulation.getDeltaT()
+            self.tick_s = round(math.ceil(round(1 / step_s, 6)) * step_s, 3)
+            self.time_s: float = self.api.simulation.getTime()
+            self.log = EpisodeLog(self.time_s, self.time_s, list(take_over))
+            self._sampler = Sampler(self.api, self.log)
+            self.done = False
+            self._stack = stack.pop_all()
+
+    def step(self) -> None:
+        self.time_s = min(round(self.time_s + self.tick_s, 3), self.inputs.end_s)
+        try:
+            self.api.simulationStep(self.time_s)
+        except self._sumo.errors as error:
+            raise self._sumo.failure(error) from None
+        if self.time_s >= self._sampler.due_s:
+            self._sampler.sample(self.time_s)
+        empty = self.inputs.until_empty and not self.api.simulation.getMinExpectedNumber()
+        if empty or self.time_s >= self.inputs.end_s:
+            self._sampler.finish(self.time_s)
+            self.done = True
+
+    def close(self) -> None:
+        self._stack.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        self.close()
+
+
+class Episode(Simulation):
+    """A simulation whose lights are sensed, and driven through the shield: `observe`, `advance`, repeat."""
+
+    def __init__(
+        self,
+        inputs: Inputs,
+        network: Network,
+        timing: Timing,
+        folder: Path | None,
+        simulator: str = "libsumo",
+    ) -> None:
+        super().__init__(inputs, folder, simulator, take_over=[light.id for light in network.lights])
+        self._sensors = Sensors(self.api, network, inputs.incidents, self.tick_s)
+        self._shield = Shield(network, timing, self.time_s, self._sensors.is_stuck)
+        self._walkers = self._sensors.walkers(self.time_s)
+        self._observed: Observation | None = None
+        self._show = self.api.trafficlight.setRedYellowGreenState
+        for guard in self._shield.guards:
+            self._show(guard.light.id, guard.state)
+
+    def observe(self, motion: bool = True) -> Observation:
+        sensors = self._sensors
+        self._observed = Observation(
+            self.time_s,
+            tuple(self._shield.signals),
+            sensors.vehicles(motion),
+            self._walkers,
+            sensors.emergencies(),
+            sensors.incidents(self.time_s),
+        )
+        return self._observed
+
+    def advance(self, requests: Sequence[int] | Requests) -> None:
+        """Run one second. It need not have been observed."""
+        shield, now_s = self._shield, self.time_s
+        if now_s >= shield.check_s:
+            vehicles = self._observed.vehicles if self._observed else self._sensors.vehicles(motion=False)
+            wanted = self._sensors.links_wanted_from_outside().union(vehicles.link.tolist())
+            shield.note_demand(now_s, sorted(wanted), self._walkers)
+        if not isinstance(requests, Requests):
+            requests = Requests(requests)
+        for light, state in shield.step(now_s, requests, self._walkers):
+            self._show(light, state)
+        self.step()
+        self._sensors.follow()
+        self._walkers, self._observed = self._sensors.walkers(self.time_s), None
+        if self.done:
+            self.log.overrides = [(time_s, light, phase) for time_s, light, phase in shield.overrides]
+            self.log.stuck_delay_s = sum(guard.stuck_delay_s for guard in shield.guards)
+
+
+def run_episode(
+    inputs: Inputs,
+    controller: Controller,
+    timing: Timing,
+    folder: Path | None,
+    *,
+    simulator: str = "libsumo",
+    model: "Model | None" = None,
+    on_tick: Callable[[float], None] | None = None,
+) -> EpisodeLog:
+    """Run a controller to the end, leaving tripinfo.xml.gz, signals.xml.gz and sumo.log in `folder`."""
+    network = read_network(inputs.net_file, inputs.additional_files, inputs.leave_alone)
+    flows = partial(turning_flows_vph, inputs)
+    controller.start(Setup(network, timing, inputs.seed, inputs.begin_s, flows, model))
+    if isinstance(controller, Program):
+        programs = controller.programs()
+        take_over = [light.id for light in network.lights] if programs else []
+        with Simulation(inputs, folder, simulator, take_over=take_over, programs=programs) as simulation:
+            while not simulation.done:
+                simulation.step()
+                if on_tick:
+                    on_tick(simulation.time_s)
+        simulation.log.lights = [light.id for light in network.lights]
+        return simulation.log
+    with Episode(inputs, network, timing, folder, simulator) as episode:
+        while not episode.done:
+            episode.advance(controller.decide(episode.observe(controller.senses_motion)))
+            if on_tick:
+                on_tick(episode.time_s)
+    return episode.log

@@ -1,0 +1,53 @@
+"""SUMO's command line for one episode."""
+
+import xml.etree.ElementTree as ET
+from collections.abc import Collection
+from pathlib import Path
+
+from trafficlab.scenarios.inputs import Inputs
+from trafficlab.tools import top_elements
+
+
+def _write(path: Path, elements: list[ET.Element]) -> Path:
+    root = ET.Element("additional")
+    root.extend(elements)
+    ET.ElementTree(root).write(path, encoding="utf-8")
+    return path
+
+
+def _without_plans(file: Path, lights: Collection[str], copy: Path) -> Path:
+    """A time-of-day plan would take its light back at the next switch, in the middle of any phase."""
+
+    def switches(element: ET.Element) -> bool:
+        return element.tag == "wautJunction" and element.get("junctionID") in lights
+
+    if not lights or not any(map(switches, top_elements(file))):
+        return file
+    kept = [element for element in top_elements(file) if not switches(element)]
+    for element in kept:
+        if element.tag == "include":
+            element.set("href", str(file.parent / element.attrib["href"]))
+    return _write(copy, kept)
+
+
+def sumo_arguments(
+    inputs: Inputs, folder: Path | None, scratch: Path, take_over: Collection[str], programs: str | None
+) -> list[str]:
+    arguments = ["-c", str(inputs.config), "--no-warnings", "--duration-log.disable"]
+    additional = [
+        _without_plans(file, take_over, scratch / f"{number}.add.xml")
+        for number, file in enumerate(inputs.additional_files)
+    ]
+    if programs:
+        additional.append(scratch / "programs.add.xml")
+        additional[-1].write_text(programs, encoding="utf-8")
+    if folder:
+        log = ET.Element(
+            "timedEvent", type="SaveTLSSwitchStates", dest=str(folder.resolve() / "signals.xml.gz")
+        )
+        additional.append(_write(scratch / "log.add.xml", [log]))
+        arguments += ["--tripinfo-output", str(folder / "tripinfo.xml.gz")]
+        arguments += ["--tripinfo-output.write-unfinished", "--tripinfo-output.write-undeparted"]
+    if additional:
+        arguments += ["--additional-files", ",".join(map(str, additional))]
+    return arguments

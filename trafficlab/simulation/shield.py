@@ -1,0 +1,108 @@
+"""The safety shield: it turns any controller's requests into signal states that keep the rules."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from trafficlab.errors import TrafficlabError
+from trafficlab.network.model import Network
+from trafficlab.network.timing import Timing
+from trafficlab.observation import Requests, Walkers
+from trafficlab.simulation.guard import Guard, IsStuck
+from trafficlab.simulation.longest_red import CHECK_EVERY_S, LongestRed
+
+
+class Override(NamedTuple):
+    """The shield chose a phase itself, for somebody who neared the longest red."""
+
+    time_s: float
+    light: int
+    phase: int
+
+
+class Shield:
+    def __init__(self, network: Network, timing: Timing, begin_s: float, is_stuck: IsStuck) -> None:
+        self._network = network
+        self.guards = [Guard(network, n, timing, begin_s, is_stuck) for n in range(len(network.lights))]
+        self._longest_reds = [LongestRed(guard.changes, timing) for guard in self.guards]
+        self._phases = [range(len(light.phases)) for light in network.lights]
+        self.signals = [guard.signal() for guard in self.guards]
+        self.overrides: list[Override] = []
+        self.check_s = begin_s
+        """When `note_demand` is next due."""
+        self._since_s: list[dict[int, float]] = [{} for _ in self.guards]
+        self._forced: dict[int, tuple[int, int]] = {}
+
+    def note_demand(self, now_s: float, links: Iterable[int], walkers: Sequence[Walkers]) -> None:
+        """Learn which links vehicles and people want, to keep their reds within the limit."""
+        self.check_s = now_s + CHECK_EVERY_S
+        wanted: dict[int, dict[int, float]] = {}
+        for link in links:
+            light = self._network.links[link].light
+            if link not in self._network.lights[light].phases[self.guards[light].phase].links:
+                wanted.setdefault(light, {})[link] = self._since_s[light].get(link, now_s - CHECK_EVERY_S)
+        for light, link, _, wait_s in walkers:
+            guard = self.guards[light]
+            if link not in guard.walking and link not in guard.light.phases[guard.phase].links:
+                wanted.setdefault(light, {})[link] = self._since_s[light].get(link, now_s - wait_s)
+        self._since_s = [wanted.get(light, {}) for light in range(len(self.guards))]
+        self._forced = {
+            light: turn for light, turn in self._forced.items() if turn[0] in self._since_s[light]
+        }
+        for light in wanted:
+            self._check(now_s, light)
+
+    def _check(self, now_s: float, light: int) -> None:
+        since_s, rule = self._since_s[light], self._longest_reds[light]
+        if light in self._forced or now_s - min(since_s.values(), default=now_s) < rule.safe_wait_s:
+            return
+        if turn := rule.overdue(now_s, since_s, self.guards[light].phase):
+            self._forced[light] = turn
+            self.overrides.append(Override(now_s, light, turn[1]))
+
+    def step(self, now_s: float, requests: Requests, walkers: Sequence[Walkers]) -> list[tuple[str, str]]:
+        """The lights whose state changes now, as (id, state)."""
+        wishes = requests.phases
+        if len(wishes) != len(self.guards):
+            raise TrafficlabError(
+                f"The controller asked for {len(wishes)} phases at {len(self.guards)} lights"
+            )
+        waiting: dict[int, list[int]] = {}
+        for each in walkers:
+            waiting.setdefault(each.light, []).append(each.link)
+        if self._forced:
+            wishes = [self._forced[n][1] if n in self._forced else wish for n, wish in enumerate(wishes)]
+        changed = []
+        for light, guard in enumerate(self.guards):
+            wish = wishes[light]
+            if (
+                (wish == guard.phase or now_s < guard.free_s)
+                and now_s < guard.wake_s
+                and light not in waiting
+            ):
+                continue
+            if wish not in self._phases[light]:
+                raise TrafficlabError(
+                    f"The controller asked for phase {wish!r} of light {guard.light.id!r}, "
+                    f"which has phases 0 to {len(guard.light.phases) - 1}"
+                )
+            state, phase = guard.state, guard.phase
+            if forced := self._forced.get(light):
+                may_walk = phase == wish and forced[0] in guard.light.phases[phase].walks
+            else:
+                may_walk = light not in requests.no_walk
+            guard.step(now_s, int(wish), waiting.get(light, ()), may_walk)
+            if guard.state != state or guard.phase != phase:
+                changed.append((guard.light.id, guard.state))
+                self.signals[light] = guard.signal()
+                if self._since_s[light]:
+                    self._note_served(now_s, light)
+        return changed
+
+    def _note_served(self, now_s: float, light: int) -> None:
+        guard, since_s = self.guards[light], self._since_s[light]
+        released = guard.light.phases[guard.phase].links
+        for link in [link for link in since_s if link in released or link in guard.walking]:
+            del since_s[link]
+        if light in self._forced and self._forced[light][0] not in since_s:
+            del self._forced[light]
+            self._check(now_s, light)
