@@ -1,0 +1,66 @@
+"""The planner as a controller."""
+
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from trafficlab.controllers.base import ScoringController, Setup
+from trafficlab.controllers.lookahead.tables import Tuning, build_tables
+from trafficlab.errors import InputError
+from trafficlab.network.model import Network
+from trafficlab.network.timing import Timing
+from trafficlab.observation import Floats, Observation, Vehicles
+
+_NOBODY = np.empty((0, 4))
+
+
+@cache
+def _planner() -> Callable[..., tuple[Floats, np.ndarray]]:
+    """Numba is imported and its code loaded only by those who run this controller."""
+    from trafficlab.controllers.lookahead.compiled import compile_planner
+
+    whole, real = np.empty(0, np.int64), np.empty(0)
+    whole.setflags(write=False)
+    real.setflags(write=False)
+    tables = build_tables(Network((), (), {}, 0), Timing())
+    vehicles = Vehicles(whole, real, real, real, whole, real)
+    return compile_planner(*tables, np.array(Tuning()), np.empty((0, 3)), *vehicles, _NOBODY)
+
+
+class Lookahead(ScoringController):
+    """Args:
+    tuning: Replacements for values of `Tuning`, by name.
+    """
+
+    def __init__(self, tuning: dict[str, float] | None = None) -> None:
+        if unknown := sorted(set(tuning or ()) - set(Tuning._fields)):
+            raise InputError(
+                f"controller.tuning has no {unknown[0]!r}. Choose from {', '.join(Tuning._fields)}"
+            )
+        self.tuning = Tuning(**(tuning or {}))
+        self._no_walk: frozenset[int] = frozenset()
+
+    @classmethod
+    def preload(cls) -> None:
+        _planner()
+
+    def start(self, setup: Setup) -> None:
+        super().start(setup)
+        self._facts = (*build_tables(setup.network, setup.timing), np.array(self.tuning, np.float64))
+        self._plan = _planner()
+
+    def scores(self, observation: Observation) -> Floats:
+        now_s = observation.time_s
+        lights = [
+            x for s in observation.signals for x in (s.phase, s.green_at_s - now_s, s.free_at_s - now_s)
+        ]
+        walkers = np.array(observation.walkers, np.float64) if observation.walkers else _NOBODY
+        scores, no_walk = self._plan(
+            *self._facts, np.array(lights, np.float64).reshape(-1, 3), *observation.vehicles, walkers
+        )
+        self._no_walk = frozenset(no_walk.nonzero()[0].tolist() if observation.walkers else ())
+        return scores
+
+    def no_walk(self) -> frozenset[int]:
+        return self._no_walk

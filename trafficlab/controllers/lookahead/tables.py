@@ -1,0 +1,146 @@
+"""The planner's parameters, and a network's static facts as arrays that compiled code can read."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from trafficlab.network.changes import Changes
+from trafficlab.network.model import Network
+from trafficlab.network.timing import Timing
+
+RED, STOP_FIRST, YIELDS, PROTECTED = range(4)
+ALREADY_GREEN_S = -100.0
+
+
+class Tuning(NamedTuple):
+    """One set serves every network. Costs are in vehicle-seconds."""
+
+    headway_s: float = 1.7
+    """Between queued vehicles that go straight on."""
+    turn_headway_s: float = 2.0
+    acceleration_mps2: float = 2.0
+    start_up_s: float = 1.0
+    """From green until the first halted vehicle crosses the line."""
+    braking_s: float = 2.0
+    """A moving vehicle brakes for a red this long before it would reach the line."""
+    yellow_use_s: float = 0.7
+    """A vehicle this near the line when its green ends still passes."""
+    stop_cost: float = 4.0
+    """Lost in speeding up again, beyond the wait itself."""
+    change_cost: float = 1.0
+    change_cost_per_vehicle: float = 0.1
+    """Stands for the traffic that is not yet in range, which lost green will also delay."""
+    stay_bias: float = 0.2
+    patience_s: float = 90.0
+    """A wait this long doubles the weight of further waiting."""
+    far_weight: float = 0.8
+    """Of a vehicle 15 s away, against one at the line: later plans can still suit it."""
+    gap_s: float = 3.5
+    """What a yielding vehicle needs in the opposing stream."""
+    stop_first_s: float = 4.0
+    """Lost by turning on red."""
+    blocked_s: float = 8.0
+    """How long a vehicle that stands with room ahead of it is expected to stay."""
+    spillback_s: float = 8.0
+    """How long a full exit is expected to stay full."""
+    announced_weight: float = 0.6
+    """Of a vehicle that has a green at the light before."""
+    held_weight: float = 0.2
+    """Of a vehicle that has a red at the light before."""
+    held_s: float = 8.0
+    """How long that red is expected to outlast the earliest possible change."""
+    walker_weight: float = 0.6
+    cluster_gap_s: float = 2.5
+    """A green may end, and a quick plan does end it, at a gap this long."""
+    beam: float = 3.0
+    """How many plans are extended at each depth."""
+    depth: float = 3.0
+    """How many phases ahead are searched. A quick rule completes each plan."""
+
+
+LINK = np.dtype(
+    [
+        ("light", np.int64),
+        ("queue", np.int64),  # Links that share a lane share a queue. Numbered within the light.
+        ("lanes", np.float64),
+        ("turns", np.bool_),
+        ("speed_mps", np.float64),
+        ("turn_speed_mps", np.float64),
+        ("hold_s", np.float64),  # Above 0 for a walk signal.
+        ("first_foe", np.int64),
+        ("end_foe", np.int64),
+    ],
+    align=True,
+)
+
+
+class Tables(NamedTuple):
+    links: np.ndarray
+    foes: np.ndarray
+    phases: np.ndarray
+    """How many each light has."""
+    mode: np.ndarray
+    """By link and phase: RED, STOP_FIRST, YIELDS or PROTECTED."""
+    start_s: np.ndarray
+    """By link, old phase and new phase: when it turns green, counted from the start of the change."""
+    change_s: np.ndarray
+    """By light, old phase and new phase: when the minimum green starts to count."""
+    min_green_s: float
+
+
+def _queues(network: Network, links: range) -> list[tuple[list[int], int]]:
+    """Groups of links that share lanes, each with its number of lanes."""
+    groups: list[tuple[list[int], set[str]]] = []
+    for link in links:
+        members, lanes = [link], {movement.from_lane for movement in network.links[link].movements}
+        for other in [group for group in groups if group[1] & lanes]:
+            groups.remove(other)
+            members, lanes = other[0] + members, other[1] | lanes
+        groups.append((members, lanes))
+    return [(members, max(len(lanes), 1)) for members, lanes in groups]
+
+
+def build_tables(network: Network, timing: Timing) -> Tables:
+    count, width = len(network.links), network.most_phases
+    rows: list[tuple[float, ...]] = [()] * count
+    foes: list[int] = []
+    mode = np.zeros((count, width), np.int64)
+    start_s = np.zeros((count, width, width))
+    change_s = np.zeros((len(network.lights), width, width))
+    for number, light in enumerate(network.lights):
+        changes = Changes(network, number, timing)
+        own, phases = slice(light.links.start, light.links.stop), len(light.phases)
+        signals = np.array([list(phase.state) for phase in light.phases]).T
+        mode[own, :phases] = np.select(
+            [np.isin(signals, ["G", "O"]), np.isin(signals, ["g", "o"]), signals == "s"],
+            [PROTECTED, YIELDS, STOP_FIRST],
+        )
+        was_green = changes.ranks.T[:, :, None] > 0
+        start_s[own, :phases, :phases] = np.where(
+            was_green, ALREADY_GREEN_S, changes.starts_s.transpose(2, 0, 1)
+        )
+        last_start_s = changes.starts_s.max(axis=2)
+        change_s[number, :phases, :phases] = np.where(
+            last_start_s, last_start_s, timing.yellow_s + timing.all_red_s
+        )
+        for queue, (members, lanes) in enumerate(_queues(network, light.links)):
+            for member in members:
+                link = network.links[member]
+                first_foe = len(foes)
+                foes += sorted(link.foes)
+                rows[member] = (
+                    number,
+                    queue,
+                    lanes,
+                    any(movement.turn != "s" for movement in link.movements),
+                    max((movement.speed_limit_mps for movement in link.movements), default=1.0),
+                    max((movement.turn_speed_mps for movement in link.movements), default=1.0),
+                    changes.hold_s(member) if link.walk_only else 0.0,
+                    first_foe,
+                    len(foes),
+                )
+    phase_counts = np.array([len(light.phases) for light in network.lights], np.int64)
+    links = np.array(rows, LINK)
+    return Tables(
+        links, np.array(foes, np.int64), phase_counts, mode, start_s, change_s, float(timing.min_green_s)
+    )
