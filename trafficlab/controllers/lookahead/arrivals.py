@@ -5,13 +5,14 @@ import math
 import numpy as np
 from numba.extending import register_jitable
 
-from trafficlab.controllers.lookahead.tables import PROTECTED, YIELDS, Tables, Tuning
+from trafficlab.controllers.lookahead.tables import YIELDS, Tables, Tuning
 from trafficlab.observation import HALTED_MPS, Floats, Vehicles
 
 SPACING_M = 7.5
 """Of halted cars."""
 _ROOM_AHEAD_M = 24.0
 """More than this between two halted vehicles is a gap, even if the first is a bus."""
+_SHORT_M = 30.0
 _ANNOUNCE_WITHIN_S = 30.0
 _DECELERATION_MPS2 = 4.5
 
@@ -26,6 +27,8 @@ JOB = np.dtype(
         ("pace", np.float64),  # Its speed as a share of the limit: what a stop would cost it.
         ("headway_s", np.float64),
         ("hold_s", np.float64),  # Above 0 for walkers.
+        ("stalled_s", np.float64),  # It is not expected to go before this,
+        ("stalled_mode", np.int64),  # unless it is given a better green than this.
     ],
     align=True,
 )
@@ -43,10 +46,16 @@ def _travel_s(distance_m: float, speed_mps: float, top_mps: float, acceleration_
 
 
 @register_jitable
+def _shortness(length_m: float) -> float:
+    """1 for a road that holds hardly any queue, falling to 0 for one twice as long."""
+    return min(max(2 - length_m / _SHORT_M, 0.0), 1.0)
+
+
+@register_jitable
 def _add(jobs: np.ndarray, count: int, tables: Tables, tuning: Tuning, link: int, arrival_s: float) -> None:
     job, facts = jobs[count], tables.links[link]
     job.link, job.queue, job.light, job.hold_s = link, facts.queue, facts.light, facts.hold_s
-    job.arrival_s = arrival_s
+    job.arrival_s, job.stalled_s, job.stalled_mode = arrival_s, 0.0, 0
     job.headway_s = (tuning.turn_headway_s if facts.turns else tuning.headway_s) / facts.lanes
     job.weight = 1 - (1 - tuning.far_weight) * min(arrival_s / 15, 1.0)
 
@@ -64,7 +73,6 @@ def make_jobs(
     for link in range(len(links) - 1, -1, -1):
         first_link[links[link].light] = link
     tail_m = np.full(len(links), -SPACING_M)
-    tail_halted = np.ones(len(links), np.bool_)
     free_s = np.full(len(links), -9.0)
     stored_m = np.zeros(len(links))
     for n in range(len(vehicles.link)):
@@ -91,49 +99,50 @@ def make_jobs(
         place = distance_m
 
         halted, wait_s = speed_mps <= HALTED_MPS, vehicles.wait_s[n]
-        if halted and distance_m - tail_m[queue] > _ROOM_AHEAD_M:
+        behind_m = distance_m - tail_m[queue]
+        stalled_s = 0.0
+        if halted and behind_m > _ROOM_AHEAD_M:
             # Something we do not control holds it: a side street's give-way, another queue, a wreck.
             arrival_s += tuning.blocked_s * min(wait_s / 3, 1.0)
             place += tuning.blocked_s * top_mps
         else:
-            if halted and green and tail_m[queue] < 0:
-                stalled_s = min(wait_s, -light[GREEN_IN_S]) - (2.0 if mode == PROTECTED else 10.0)
-                arrival_s += min(max(stalled_s, 0.0) * 3, 30.0)  # It has a green and cannot use it.
-            tail_m[queue], tail_halted[queue] = distance_m, halted
-
-        then_link, then_m = vehicles.then_link[n], vehicles.then_distance_m[n]
-        if then_link >= 0:
-            after = links[then_link]
-            after_queue, after_light = first_link[after.light] + after.queue, lights[after.light]
-            if (
-                stored_m[after_queue] > 0
-                and stored_m[after_queue] + 2 * SPACING_M > then_m
-                and after.light != facts.light
-            ):
-                shut = tables.mode[then_link, int(after_light[PHASE])] < YIELDS
-                arrival_s = max(arrival_s, tuning.spillback_s * (1.0 if shut else 0.5))
+            if halted and green and tail_m[queue] < 0:  # It has a green, and cannot use it.
+                stalled_s = min(max(min(wait_s, -light[GREEN_IN_S]) - 1, 0.0) * tuning.stall_factor, 30.0)
+            tail_m[queue] = distance_m
 
         _add(jobs, count, tables, tuning, link, arrival_s)
         job = jobs[count]
         job.place, job.pace = place, min(speed_mps / facts.speed_mps + distance_m / 150, 1.0)
+        job.stalled_s, job.stalled_mode = stalled_s, mode
+        if behind_m > SPACING_M - 1 and speed_mps < 2.0:
+            job.headway_s *= facts.lanes  # Not side by side, so they use one lane of the several.
         job.weight *= 1 + (wait_s / tuning.patience_s) ** 2
+        if distance_m < facts.storage_m + _SHORT_M / 2:
+            job.weight += tuning.blocking_weight * _shortness(facts.storage_m)
         count += 1
 
-        opens_s = (
-            light[GREEN_IN_S] + tuning.start_up_s if green else max(light[FREE_IN_S], 0.0) + 4 + tuning.held_s
-        )
+        opens_s = light[GREEN_IN_S] + tuning.start_up_s
+        if not green:
+            opens_s = max(light[FREE_IN_S], 0.0) + tuning.held_s
         free_s[queue] = leaves_s = max(arrival_s, opens_s, free_s[queue] + job.headway_s)
-        if then_link >= 0:
-            cruise_mps = 0.95 * links[then_link].speed_mps
-            line_mps = min(
-                facts.turn_speed_mps, cruise_mps if leaves_s == arrival_s and job.pace > 0.5 else 4.0
-            )
-            reaches_s = leaves_s + _travel_s(then_m, line_mps, cruise_mps, tuning.acceleration_mps2)
-            if reaches_s < _ANNOUNCE_WITHIN_S:
-                _add(jobs, count, tables, tuning, then_link, reaches_s)
-                jobs[count].place, jobs[count].pace = 1000 + reaches_s, 1.0
-                jobs[count].weight *= tuning.announced_weight if green else tuning.held_weight
-                count += 1
+        then_link, then_m = vehicles.then_link[n], vehicles.then_distance_m[n]
+        if then_link < 0:
+            continue
+        after = links[then_link]
+        ahead_m = stored_m[first_link[after.light] + after.queue]
+        if ahead_m > 0 and ahead_m + tuning.spillback_m > then_m and after.light != facts.light:
+            shut = tables.mode[then_link, int(lights[after.light, PHASE])] < YIELDS
+            job.arrival_s = max(arrival_s, tuning.spillback_s * (1.0 if shut else 0.5))
+        cruise_mps = 0.95 * after.speed_mps
+        line_mps = min(facts.turn_speed_mps, cruise_mps if leaves_s == arrival_s and job.pace > 0.5 else 4.0)
+        reaches_s = leaves_s + _travel_s(then_m, line_mps, cruise_mps, tuning.acceleration_mps2)
+        if reaches_s < _ANNOUNCE_WITHIN_S:
+            _add(jobs, count, tables, tuning, then_link, reaches_s)
+            jobs[count].place, jobs[count].pace = 1000 + reaches_s, 1.0
+            far = tuning.announced_weight if green else tuning.held_weight
+            near = tuning.near_weight if green else tuning.near_held_weight
+            jobs[count].weight *= far + (near - far) * _shortness(then_m - _SHORT_M / 2)
+            count += 1
 
     for row in walkers:
         _add(jobs, count, tables, tuning, int(row[1]), 0.0)

@@ -81,6 +81,8 @@ def serve(tables: Tables, tuning: Tuning, at: Junction, plan: Floats, phase: int
                             last_s + tuning.stop_first_s,
                             begin_s,
                         )
+                    if mode <= job.stalled_mode:
+                        crosses_s = max(crosses_s, job.stalled_s)
                     leaves_s = crosses_s
                     if mode == PROTECTED:
                         if crosses_s < _LAST_SECOND:
@@ -89,6 +91,7 @@ def serve(tables: Tables, tuning: Tuning, at: Junction, plan: Floats, phase: int
                         # One vehicle can wait inside the junction, out of its queue's way.
                         crosses_s = max(crosses_s, inside_s)
                         inside_s = leaves_s = _gap_s(tables, tuning, at.busy, job.link, crosses_s)
+                        leaves_s += tuning.yielding_s
                         if mode == STOP_FIRST:
                             crosses_s = leaves_s
                     else:

@@ -41,14 +41,26 @@ class Tuning(NamedTuple):
     """Lost by turning on red."""
     blocked_s: float = 8.0
     """How long a vehicle that stands with room ahead of it is expected to stay."""
+    stall_factor: float = 2.0
+    """A vehicle that has not used its green is expected to stay this many times as long again."""
+    spillback_m: float = 15.0
+    """An exit is full when its queue leaves less room than this."""
     spillback_s: float = 8.0
     """How long a full exit is expected to stay full."""
     announced_weight: float = 0.6
     """Of a vehicle that has a green at the light before."""
     held_weight: float = 0.2
     """Of a vehicle that has a red at the light before."""
-    held_s: float = 8.0
-    """How long that red is expected to outlast the earliest possible change."""
+    held_s: float = 10.0
+    """How long that red is expected to last after its light is free to change."""
+    near_weight: float = 1.0
+    """Replaces `announced_weight` where the light before is very near."""
+    near_held_weight: float = 0.4
+    """Replaces `held_weight` there."""
+    blocking_weight: float = 2.0
+    """Added for a vehicle on a link so short that it stands in the way at the light before."""
+    yielding_s: float = 1.0
+    """Lost by giving way even when there is a gap."""
     walker_weight: float = 0.6
     cluster_gap_s: float = 2.5
     """A green may end, and a quick plan does end it, at a gap this long."""
@@ -66,6 +78,7 @@ LINK = np.dtype(
         ("turns", np.bool_),
         ("speed_mps", np.float64),
         ("turn_speed_mps", np.float64),
+        ("storage_m", np.float64),  # The road between this stop line and the one before.
         ("hold_s", np.float64),  # Above 0 for a walk signal.
         ("first_foe", np.int64),
         ("end_foe", np.int64),
@@ -104,6 +117,10 @@ def build_tables(network: Network, timing: Timing) -> Tables:
     count, width = len(network.links), network.most_phases
     rows: list[tuple[float, ...]] = [()] * count
     foes: list[int] = []
+    storage_m = np.full(count, np.inf)
+    for link in network.links:
+        after = list(link.downstream)
+        storage_m[after] = np.minimum(storage_m[after], link.downstream_m)
     mode = np.zeros((count, width), np.int64)
     start_s = np.zeros((count, width, width))
     change_s = np.zeros((len(network.lights), width, width))
@@ -135,6 +152,7 @@ def build_tables(network: Network, timing: Timing) -> Tables:
                     any(movement.turn != "s" for movement in link.movements),
                     max((movement.speed_limit_mps for movement in link.movements), default=1.0),
                     max((movement.turn_speed_mps for movement in link.movements), default=1.0),
+                    storage_m[member],
                     changes.hold_s(member) if link.walk_only else 0.0,
                     first_foe,
                     len(foes),
