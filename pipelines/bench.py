@@ -1,0 +1,32 @@
+"""Run a sweep: `python -m pipelines.bench -m controller=mp,team scenario=normal,emergency seed=0,1,2`."""
+
+import gc
+import os
+import shlex
+import sys
+from collections.abc import Sequence
+
+from pipelines.entry import Command, guarded
+from pipelines.grid import plan_grid
+from pipelines.launching import HydraLaunch
+from pipelines.settings import SweepSettings
+from trafficlab.sweep.conductor import Sweep
+
+
+def bench(argv: Sequence[str]) -> int:
+    grid = plan_grid(Command("bench", SweepSettings, argv))
+    sweep = Sweep(grid.runs, grid.out, force=grid.settings.force, hang_s=grid.settings.hang_s)
+    return sweep.run(HydraLaunch(grid.config), shlex.join(argv))
+
+
+def main() -> None:
+    # Importing MLflow makes a million lasting objects, which the collector would otherwise walk many times.
+    gc.set_threshold(100_000)
+    status = bench(sys.argv[1:])
+    # All is on disk. Unloading MLflow takes half a second, and an interrupted upload might never end.
+    sys.stdout.flush()
+    os._exit(status)
+
+
+if __name__ == "__main__":
+    guarded(main)

@@ -1,0 +1,1 @@
+_target_: trafficlab.controllers.max_pressure.MaxPressure

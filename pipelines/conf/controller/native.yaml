@@ -1,0 +1,1 @@
+_target_: trafficlab.controllers.native.Native

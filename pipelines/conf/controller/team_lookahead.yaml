@@ -1,0 +1,3 @@
+_target_: trafficlab.controllers.team.Team
+base:
+  _target_: trafficlab.controllers.lookahead.Lookahead

@@ -1,0 +1,1 @@
+name: grid3x3

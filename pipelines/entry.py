@@ -1,0 +1,156 @@
+"""What the entry points share: a Hydra command line in, checked dataclasses out, errors in one line.
+
+An entry point is a dataclass of settings, a `conf/<name>.yaml` whose defaults start with
+`<name>_schema`, and `entry.main("<name>", Settings, task)`. Nothing is written to disk.
+"""
+
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import hydra
+import yaml
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.utils import create_config_search_path, get_args_parser
+from hydra.core.config_search_path import SearchPathQuery
+from hydra.core.config_store import ConfigStore
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.core.utils import JobRuntime, setup_globals
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from trafficlab.errors import InputError, TrafficlabError
+from trafficlab.sweep.checks import not_one_of, to_dataclass
+
+T = TypeVar("T")
+
+CONF = "pkg://pipelines.conf"
+_KINDS = {"Integer": "a whole number", "Float": "a number", "bool": "true or false"}
+_EXTRAS = {"submitit_local": "slurm", "submitit_slurm": "slurm", "ray": "ray"}
+
+
+class Command(Generic[T]):
+    """A command line, and the configs that it composes."""
+
+    def __init__(self, name: str, schema: type[T], argv: Sequence[str] | None = None) -> None:
+        parser = get_args_parser()
+        parser.prog = f"python -m pipelines.{name}"
+        flags = parser.parse_intermixed_args(argv)
+        ConfigStore.instance().store(name=f"{name}_schema", node=schema)
+        if flags.help or flags.hydra_help or flags.cfg or flags.info or flags.shell_completion:
+            hydra.main(CONF, name, version_base="1.3")(lambda _config: None)()
+            sys.exit(0)
+        hydra.version.setbase("1.3")
+        setup_globals()
+        JobRuntime().set("name", name)
+        search_path = create_config_search_path(CONF)
+        for given in filter(None, (flags.config_dir, flags.config_path)):
+            folder = Path(given).expanduser().absolute()
+            if not folder.is_dir():
+                raise InputError(f"--config-dir {given} is not a folder")
+            search_path.prepend("command-line", f"file://{folder}", SearchPathQuery(provider="schema"))
+            sys.path.append(str(folder))  # A controller's class may lie beside its config.
+        self.loader = ConfigLoaderImpl(search_path)
+        self.parser = OverridesParser.create(config_loader=self.loader)
+        self.overrides = [self.quoted(word) for word in flags.overrides]
+        self._config_name = flags.config_name or name
+        self._schema = schema
+
+    def quoted(self, word: str) -> str:
+        """Hydra's grammar refuses accents and brackets outside quotes, and paths have both."""
+        key, equals, value = word.partition("=")
+        if not equals and not word.startswith("~"):
+            raise InputError(f"Settings are written key=value, with no spaces, not {word!r}")
+        parts = [value] if Path(value[:255]).expanduser().exists() else value.split(",")
+        in_quotes = ",".join(QuotedString(part, Quote.single).with_quotes() for part in parts)
+        for candidate in (word, f"{key}={in_quotes}"):
+            try:
+                self.parser.parse_override(candidate)
+                return candidate
+            except OverrideParseException:
+                continue
+        raise InputError(f"Cannot read the setting {word!r}")
+
+    def compose(self, overrides: Sequence[str], mode: RunMode = RunMode.RUN) -> DictConfig:
+        with explained():
+            try:
+                return self.loader.load_configuration(self._config_name, [*map(self._lax, overrides)], mode)
+            except MissingConfigException as error:
+                raise self._unknown_choice(error) from error
+
+    def settings(self, config: DictConfig) -> T:
+        with explained():
+            values: dict[Any, Any] = {key: config[key] for key in config if key != "hydra"}
+            for key, value in values.items():
+                if OmegaConf.is_config(value):
+                    values[key] = OmegaConf.to_container(value, resolve=True, throw_on_missing=True)
+        return to_dataclass(self._schema, values)
+
+    def _lax(self, word: str) -> str:
+        """Let Hydra add any key: the check that follows knows the valid ones, constructors' included."""
+        bare = word.lstrip("+")
+        key = bare.partition("=")[0]
+        if key.startswith(("~", "hydra")) or "@" in key:
+            return word
+        return bare if self.loader.repository.group_exists(key) else f"++{bare}"
+
+    def _unknown_choice(self, error: MissingConfigException) -> InputError:
+        group, _, option = str(error.missing_cfg_file).rpartition("/")
+        if not group:
+            return InputError(str(error).splitlines()[0])
+        if group == "hydra/launcher" and option in _EXTRAS:
+            return InputError(f"{group}={option} needs an extra: pip install 'trafficlab[{_EXTRAS[option]}]'")
+        return not_one_of(f"There is no {group}={option}", option, self.loader.get_group_options(group))
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Turn Hydra's, OmegaConf's and YAML's complaints into one line."""
+    try:
+        yield
+    except MissingConfigException:
+        raise
+    except (yaml.YAMLError, UnicodeDecodeError) as error:
+        raise InputError(f"Cannot read a config file: {' '.join(str(error).split())}") from error
+    except (HydraException, OmegaConfBaseException, ValueError) as error:
+        cause = error.__cause__ if isinstance(error.__cause__, OmegaConfBaseException) else error
+        reason = str(cause).partition("\n")[0]
+        key = getattr(cause, "full_key", None)
+        if wrong := re.fullmatch(r"Value '(.*?)' .*(Integer|Float|bool)\b.*", reason):
+            raise InputError(f"{key} must be {_KINDS[wrong[2]]}, not {wrong[1]!r}") from error
+        raise InputError(f"{key}: {reason}" if key else reason) from error
+
+
+def guarded(task: Callable[[], int | None]) -> None:
+    """Run a task and exit with its status. An error meant for the user is shown without a traceback."""
+    try:
+        sys.exit(task())
+    except (TrafficlabError, OSError) as error:
+        if os.environ.get("HYDRA_FULL_ERROR") == "1":
+            raise
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def main(name: str, schema: type[T], task: Callable[[T], int | None]) -> None:
+    """Run `task` once on the settings of the command line."""
+
+    def once() -> int | None:
+        command = Command(name, schema)
+        for override in command.parser.parse_overrides(command.overrides):
+            if override.is_sweep_override():
+                raise InputError(
+                    f"pipelines.{name} takes one value for each setting, not {override.input_line}"
+                )
+        return task(command.settings(command.compose(command.overrides)))
+
+    guarded(once)

@@ -1,0 +1,98 @@
+"""From a command line to the checked runs that it asks for."""
+
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice, product
+from math import prod
+from pathlib import Path
+
+from omegaconf import DictConfig
+
+from pipelines.entry import Command, explained
+from pipelines.settings import SweepSettings
+from trafficlab.errors import InputError
+from trafficlab.sweep.plan import PlannedRun, Planner
+
+MAX_RUNS = 20_000
+_ONE_FOR_THE_SWEEP = ("out", "force", "hang_s", "variants", "experiment")
+_IN_A_COLUMN = ("controller", "scenario", "network", "seed", "llm")
+_NOT_SHOWN = (*_ONE_FOR_THE_SWEEP, *_IN_A_COLUMN, "llm.max_parallel")
+
+
+@dataclass(frozen=True)
+class Grid:
+    config: DictConfig
+    """With Hydra's own settings."""
+    settings: SweepSettings
+    """Of the first run. `out`, `force` and `hang_s` are the same for all."""
+    out: Path
+    runs: list[PlannedRun]
+
+
+def plan_grid(command: Command[SweepSettings]) -> Grid:
+    typed = _choices(command, command.overrides)
+    for_all = [words[0] for key, words in typed.items() if _is_for_all(key)]
+    master = command.compose(for_all)
+    preset = [f"{key}={value}" for key, value in (master.hydra.sweeper.get("params") or {}).items()]
+    grids = [
+        _choices(command, [*preset, *map(command.quoted, shlex.split(variant))]) | typed
+        for variant in list(master.variants) or [""]
+    ]
+    if sum(prod(map(len, grid.values())) for grid in grids) > MAX_RUNS:
+        raise InputError(
+            f"That is more than {MAX_RUNS:,} runs. Split it into several commands with one `out`."
+        )
+    asked = [run for grid in grids for run in _settings(command, grid, master, for_all)]
+    first = asked[0][0]
+    out = Path(first.out).expanduser().absolute()
+    if any(settings.out != first.out for settings, _, _ in asked):
+        raise InputError("out must be the same for every run of a sweep")
+    if out.exists() and not out.is_dir():
+        raise InputError(f"out={first.out} is a file, not a folder")
+    planner = Planner(out)
+    return Grid(master, first, out, [planner.plan(*run) for run in asked])
+
+
+def _is_for_all(key: str) -> bool:
+    return key in _ONE_FOR_THE_SWEEP or key.startswith("hydra")
+
+
+def _choices(command: Command[SweepSettings], overrides: list[str]) -> dict[str, list[str]]:
+    """For each key, one override for each of its values."""
+    with explained():
+        parsed = command.parser.parse_overrides(overrides)
+    choices = {}
+    for override in parsed:
+        element = override.get_key_element()
+        key = element.lstrip("+")
+        if not override.is_sweep_override():
+            choices[key] = [str(override.input_line)]
+        elif _is_for_all(key):
+            raise InputError(f"{key} takes one value for the whole sweep, not {override.input_line}")
+        elif not override.is_discrete_sweep():
+            raise InputError(f"{override.input_line} must list its values, as in 1,2,3 or range(0,10)")
+        else:
+            values = islice(override.sweep_string_iterator(), MAX_RUNS + 1)
+            choices[key] = [f"{element}={value}" for value in values]
+            if not choices[key]:
+                raise InputError(f"{override.input_line} has no values")
+    return choices
+
+
+def _settings(
+    command: Command[SweepSettings], grid: dict[str, list[str]], master: DictConfig, for_all: list[str]
+) -> Iterator[tuple[SweepSettings, str, list[str]]]:
+    """Each run's settings, controller name and overrides to show. Composing is slow, so seeds share it."""
+    seeds = [word.partition("=")[2] for word in grid.get("seed", [])]
+    keys = [key for key in grid if key != "seed" and not _is_for_all(key)]
+    for words in product(*(grid[key] for key in keys)):
+        config = command.compose([*for_all, *words]) if words else master
+        shown = sorted(
+            word.lstrip("+") for key, word in zip(keys, words, strict=True) if key not in _NOT_SHOWN
+        )
+        for seed in seeds or [None]:  # type: ignore[list-item]
+            if seed is not None:
+                with explained():
+                    config.seed = seed
+            yield command.settings(config), config.hydra.runtime.choices.get("controller") or "custom", shown

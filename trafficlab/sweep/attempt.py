@@ -1,0 +1,99 @@
+"""One attempt at a run, in this process: build the inputs, simulate, score and fill the draft folder."""
+
+import gzip
+import json
+import time
+import zlib
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from trafficlab.errors import InputError, TrafficlabError
+from trafficlab.llm import accounting
+from trafficlab.llm import settings as llm_settings
+from trafficlab.llm.model import open_model
+from trafficlab.results import run_folder
+from trafficlab.results.metrics import trip_metrics
+from trafficlab.scenarios.build import build_inputs, write_config
+from trafficlab.simulation import backends
+from trafficlab.simulation.episode import run_episode
+from trafficlab.sweep.constructors import build_controller
+from trafficlab.sweep.fingerprint import file_digest
+from trafficlab.sweep.plan import PlannedRun
+from trafficlab.sweep.storage import Slot
+
+
+def preload(planned: PlannedRun) -> None:
+    """Do in the parent the slow work that its forked episodes can share."""
+    backends.load(planned.settings.simulator)
+    build_controller(planned.settings.controller).preload()
+    if planned.uses_model:
+        llm_settings.preload(planned.settings.llm)
+
+
+def attempt(planned: PlannedRun, slot: Slot, on_progress: Callable[[float | None], None]) -> dict[str, Any]:
+    """Returns the metrics. `on_progress` gets the share of the episode done, or None as a sign of life."""
+    settings, folder = planned.settings, slot.draft
+    inputs = build_inputs(
+        settings.network,
+        settings.scenario,
+        settings.demand,
+        settings.seed,
+        settings.duration,
+        slot.out / "inputs",
+    )
+    write_config(inputs, folder / run_folder.SUMO_CONFIG)
+    controller = build_controller(settings.controller)
+    for path, digest in planned.digests.items():
+        if file_digest(path) != digest:
+            raise InputError(f"{path} changed while the sweep was running. Repeat the command.")
+    opened: Any = nullcontext()
+    if planned.uses_model:
+        opened = open_model(
+            settings.llm,
+            folder / run_folder.CALLS,
+            earlier=slot.earlier_recordings(),
+            replay=planned.recording,
+            heartbeat=lambda: on_progress(None),
+        )
+    else:
+        (folder / run_folder.CALLS).touch()
+
+    def on_tick(time_s: float) -> None:
+        on_progress((time_s - inputs.begin_s) / (inputs.end_s - inputs.begin_s))
+
+    started_s = time.perf_counter()
+    with opened as model:
+        log = run_episode(
+            inputs,
+            controller,
+            settings.timing,
+            folder,
+            simulator=settings.simulator,
+            model=model,
+            on_tick=on_tick,
+        )
+    for name in (run_folder.TRIPINFO, run_folder.SIGNALS):
+        _check_complete(folder / name)
+    metrics: dict[str, Any] = trip_metrics(folder / run_folder.TRIPINFO, log.span_s, log.ev_types)
+    metrics |= {"teleports": log.teleports, "collisions": log.collisions}
+    metrics["wall_s"] = round(time.perf_counter() - started_s, 3)
+    calls = model.calls if model else []
+    metrics |= accounting.columns(calls) | (accounting.metrics(calls) if model else {})
+    (folder / run_folder.EPISODE).write_text(json.dumps(asdict(log)), encoding="utf-8")
+    if directive_log := getattr(controller, "directive_log", None):
+        (folder / run_folder.DIRECTIVES).write_text(json.dumps(directive_log()), encoding="utf-8")
+    return metrics
+
+
+def _check_complete(path: Path) -> None:
+    """SUMO does not notice a failed write, but gzip's checksum does."""
+    try:
+        with gzip.open(path) as file:
+            if file.seek(0, 2):
+                return
+    except (OSError, EOFError, zlib.error):
+        pass
+    raise TrafficlabError(f"SUMO could not write all of {path.name}. Is the disk full?")

@@ -1,0 +1,220 @@
+"""A sweep as its launching process sees it: skip what is finished, launch the rest, follow it, sum it up."""
+
+import contextlib
+import multiprocessing
+import os
+import signal
+import time
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from multiprocessing.connection import Connection
+from pathlib import Path
+from types import FrameType
+
+from filelock import Timeout
+
+from trafficlab.errors import InputError
+from trafficlab.llm.settings import ceiling
+from trafficlab.results.catalog import SWEEP, Entry, SweepRecord
+from trafficlab.results.mirror import Mirror
+from trafficlab.results.run_folder import Run, read_run
+from trafficlab.results.table import write_results_csv
+from trafficlab.sweep import processes
+from trafficlab.sweep.display import Display
+from trafficlab.sweep.jobs import Job, SweepFolder
+from trafficlab.sweep.plan import PlannedRun
+from trafficlab.sweep.storage import time_id, write_json
+from trafficlab.sweep.summary import print_summary
+from trafficlab.sweep.supervisor import HANG_S
+
+
+@dataclass(frozen=True)
+class Batch:
+    numbers: list[int]
+    at_once: int | None
+    """For runs that wait on a server, how many may do so together. None for those that need a core each."""
+
+
+Launch = Callable[[SweepFolder, list[Batch]], None]
+"""Calls `SweepFolder.run_job` for every number, anywhere, and returns when all have ended."""
+
+
+class _Interrupted(KeyboardInterrupt):
+    def __init__(self, number: int) -> None:
+        self.number = number
+
+
+class Sweep:
+    def __init__(
+        self, runs: Sequence[PlannedRun], out: Path, *, force: bool = False, hang_s: float = HANG_S
+    ) -> None:
+        self._runs = list({run.identity.hash: run for run in runs}.values())
+        self._out = out
+        self._folder = SweepFolder(out / "sweeps" / time_id())
+        self._display = Display()
+        self._mirror = Mirror(out)
+        self._ended: dict[int, Run] = {}
+        self._jobs: dict[int, Job] = {}
+        for number, planned in enumerate(self._runs):
+            finished = planned.slot(out).finished()
+            if finished and not force and planned.settings.simulator != "gui":
+                self._ended[number] = finished
+            else:
+                self._jobs[number] = Job(planned, out, finished and finished.result.attempt, hang_s)
+        self._reused = len(self._ended)
+
+    def run(self, launch: Launch, command: str = "") -> int:
+        """Returns the exit status: 0 if every run has a result that did not fail."""
+        self._announce()
+        try:
+            self._folder.path.mkdir(parents=True)
+            record = SweepRecord(command, time.time(), tuple(run.identity for run in self._runs))
+            write_json(self._folder.path / SWEEP, asdict(record))
+        except OSError as error:
+            raise InputError(f"Cannot write to out={self._out}: {error.strerror}") from error
+        status = 0
+        with _signals_raise():
+            try:
+                self._launch_all(launch)
+            except _Interrupted as interruption:
+                status = 128 + interruption.number
+            finally:
+                self._folder.tidy()
+                write_results_csv(self._out)
+            entries = [Entry(run.identity, self._ended.get(number)) for number, run in enumerate(self._runs)]
+            try:
+                problem = self._mirror.finish(hurry=status != 0)
+            except _Interrupted as interruption:
+                status, problem = 128 + interruption.number, self._mirror.finish(hurry=True)
+        print_summary(self._display.console, entries, self._out, self._reused, problem)
+        if cause := self._folder.stop_cause():
+            self._display.error(f"The sweep was stopped: {cause}")
+        elif status:
+            self._display.say("Interrupted. Repeat the command to run what is unfinished.")
+        return status or int(any(entry.status in ("failed", "missing") for entry in entries))
+
+    def _announce(self) -> None:
+        total = f"{len(self._runs)} run{'s' * (len(self._runs) != 1)}"
+        self._display.say(f"{total}: {self._reused} reused from {self._out}, {len(self._jobs)} to run.")
+        settings = [job.planned.settings.llm for job in self._jobs.values() if job.planned.uses_model]
+        for llm in {repr(llm): llm for llm in settings}.values():
+            self._display.say(ceiling(llm, settings.count(llm)))
+        if simulators := {job.planned.settings.simulator for job in self._jobs.values()}:
+            from trafficlab.simulation import backends
+
+            for simulator in simulators:
+                backends.load(simulator)
+            if "libsumo" in simulators and (advice := backends.advice()):
+                self._display.say(advice)
+
+    def _launch_all(self, launch: Launch) -> None:
+        if not self._jobs:
+            return
+        error = self._launch(launch)
+        if self._jobs and not self._folder.stopped() and self._folder.running():
+            # A worker died, and a launcher then drops its other jobs. This time no worker loads a controller.
+            self._display.say(f"The launcher lost {len(self._jobs)} runs ({error}). Trying them once more.")
+            self._jobs = {number: replace(job, fork=False) for number, job in self._jobs.items()}
+            error = self._launch(launch)
+            for number in self._folder.running().keys() & self._jobs.keys():
+                self._store_failure(number, f"Its worker failed: {error}")
+        if self._jobs:
+            self._folder.stop(f"{error}. The launcher's output is in {self._folder.log}")
+
+    def _launch(self, launch: Launch) -> str:
+        """Launch the jobs that are left, and follow them. Returns why the launcher ended."""
+        for number, job in self._jobs.items():
+            self._folder.add(number, job)
+        reader, writer = multiprocessing.Pipe(duplex=False)
+        # A process of its own can be ended with all its workers, whatever the launcher does with signals.
+        fork = processes.can_fork() and not self._mirror.started
+        launcher = processes.start(
+            _launcher, launch, self._folder, self._batches(), writer, os.getpid(), fork=fork
+        )
+        writer.close()
+        try:
+            self._mirror.start()
+            with self._display.progress(len(self._runs)):
+                while launcher.is_alive() and self._jobs and not self._folder.stopped():
+                    launcher.join(0.2)
+                    self._collect()
+                launcher.join(3)  # After a fatal error, the run that met it is still being stored.
+        except BaseException:
+            self._folder.stop()
+            raise
+        finally:
+            processes.end_tree(launcher)
+            self._collect()
+        with contextlib.suppress(EOFError), reader:
+            if reader.poll():
+                return str(reader.recv())
+        return f"The launcher ended early: {processes.describe_exit(launcher)}"
+
+    def _batches(self) -> list[Batch]:
+        """Runs that call a server go first, so that a wrong key stops the sweep at once."""
+        runs = {number: job.planned for number, job in self._jobs.items()}
+        if any(run.settings.simulator == "gui" for run in runs.values()):
+            return [Batch(list(runs), 1)]
+        waiting = [number for number, run in runs.items() if run.waits_for_server]
+        limit = min((runs[number].settings.llm.max_parallel for number in waiting), default=None)
+        busy = [number for number, run in runs.items() if not run.waits_for_server]
+        return [batch for batch in (Batch(waiting, limit), Batch(busy, None)) if batch.numbers]
+
+    def _collect(self) -> None:
+        for number in sorted(self._jobs.keys() - self._folder.waiting()):
+            if run := read_run(self._jobs[number].planned.slot(self._out).folder):
+                self._note(number, run)
+        self._display.update(len(self._ended), list(self._folder.running().values()))
+
+    def _note(self, number: int, run: Run) -> None:
+        self._ended[number] = run
+        del self._jobs[number]
+        self._mirror.add(run)
+        self._display.ended(run, len(self._ended), len(self._runs))
+
+    def _store_failure(self, number: int, error: str) -> None:
+        slot = self._jobs[number].planned.slot(self._out)
+        with contextlib.suppress(OSError, Timeout), slot.lock().acquire(timeout=2):
+            if not self._folder.stopped() and not slot.finished():
+                slot.begin()
+                self._note(number, slot.publish({}, error))
+
+
+@contextlib.contextmanager
+def _signals_raise() -> Iterator[None]:
+    """The first Ctrl-C or SIGTERM raises. Further ones would only break the tidying up."""
+    numbers = (signal.SIGINT, signal.SIGTERM)
+
+    def interrupt(number: int, _frame: FrameType | None) -> None:
+        for each in numbers:
+            signal.signal(each, signal.SIG_IGN)
+        raise _Interrupted(number)
+
+    before = {number: signal.signal(number, interrupt) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _launcher(
+    launch: Launch, folder: SweepFolder, batches: list[Batch], writer: Connection, parent: int
+) -> None:
+    def abandon() -> None:
+        folder.stop()
+        processes.leave()
+
+    try:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.SIG_DFL)
+        os.setsid()  # Ctrl-C is for the launching process alone: an episode must not take it for a failure.
+        processes.when_orphaned(parent, abandon)
+        processes.send_output_to(folder.log)
+        launch(folder, batches)
+    except BaseException as error:
+        writer.send(" ".join(f"{type(error).__name__}: {error}".split())[:500])
+        traceback.print_exc()
+    finally:
+        processes.leave()

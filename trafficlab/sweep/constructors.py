@@ -1,0 +1,123 @@
+"""Build a controller from its config: `_target_` and the constructor's arguments, which are checked."""
+
+import inspect
+import math
+import pkgutil
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any, get_type_hints
+
+from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
+
+from trafficlab.controllers.base import Controller
+from trafficlab.errors import InputError, TrafficlabError
+from trafficlab.sweep.checks import check_keys
+
+TARGET = "_target_"
+_SCALARS = (bool, int, float, str, type(None))
+
+
+def build_controller(config: Mapping[str, Any]) -> Controller:
+    """`_target_` is a class, a factory or the dotted name of either. Arguments may hold further targets."""
+    if not isinstance(config, Mapping) or TARGET not in config:
+        raise InputError(f"A controller's config needs `{TARGET}: module.Class`")
+    controller = _build(config, "controller")
+    if not isinstance(controller, Controller):
+        raise InputError(
+            f"controller.{TARGET} is {config[TARGET]}, which is no trafficlab.controllers.base.Controller"
+        )
+    return controller
+
+
+def spelled_out(config: Any) -> Any:
+    """The config as plain data with its defaults written in, so that one controller has one spelling."""
+    if isinstance(config, list | tuple):
+        return [spelled_out(item) for item in config]
+    if not isinstance(config, Mapping):
+        return config
+    if TARGET not in config:
+        return {key: spelled_out(value) for key, value in config.items()}
+    target = _resolve(config[TARGET], "controller")
+    values = {name: parameter.default for name, parameter in _parameters(target).items()}
+    values = {name: value for name, value in values.items() if isinstance(value, _SCALARS)}
+    values |= {name: spelled_out(value) for name, value in config.items() if name != TARGET}
+    for name, value in values.items():
+        if isinstance(value, _SCALARS) and isinstance(typed := _typed(target, name, value, name), _SCALARS):
+            values[name] = typed
+    return {TARGET: f"{target.__module__}.{target.__qualname__}", **values}
+
+
+def targets(config: Any) -> list[Callable[..., Any]]:
+    """Every class and factory that the config names."""
+    if isinstance(config, Mapping):
+        own = [_resolve(config[TARGET], "controller")] if TARGET in config else []
+        return own + targets(list(config.values()))
+    return [target for item in config for target in targets(item)] if isinstance(config, list | tuple) else []
+
+
+def _build(config: Any, key: str) -> Any:
+    if isinstance(config, list | tuple):
+        return [_build(item, f"{key}.{index}") for index, item in enumerate(config)]
+    if not isinstance(config, Mapping):
+        return config
+    given = {name: _build(value, f"{key}.{name}") for name, value in config.items() if name != TARGET}
+    if TARGET not in config:
+        return given
+    target = _resolve(config[TARGET], key)
+    parameters = _parameters(target)
+    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+        check_keys(f"{key}.", given, parameters)
+    arguments = {name: _typed(target, name, value, f"{key}.{name}") for name, value in given.items()}
+    try:
+        return target(**arguments)
+    except TrafficlabError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"Cannot build {key} ({target.__name__}): {type(error).__name__}: {error}"
+        ) from error
+
+
+def _resolve(target: Any, key: str) -> Callable[..., Any]:
+    try:
+        found = pkgutil.resolve_name(target) if isinstance(target, str) else target
+    except Exception as error:
+        raise InputError(
+            f"Cannot import {key}.{TARGET}, {target}: {type(error).__name__}: {error}"
+        ) from error
+    if not callable(found):
+        raise InputError(f"{key}.{TARGET} must name a class, as in module.Class, not {target}")
+    return found  # type: ignore[no-any-return,unused-ignore]
+
+
+@cache
+def _parameters(target: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
+    return inspect.signature(target).parameters
+
+
+@cache
+def _adapter(target: Any, name: str) -> TypeAdapter[Any] | None:
+    try:
+        hint = get_type_hints(target.__init__ if inspect.isclass(target) else target).get(name)
+        parameter = _parameters(target).get(name)
+        if hint is None and parameter and type(parameter.default) in (bool, int, float):
+            hint = bool if isinstance(parameter.default, bool) else int | float
+        return TypeAdapter(hint, config=ConfigDict(arbitrary_types_allowed=True)) if hint else None
+    except (NameError, PydanticUserError):  # A hint that exists for type checkers only.
+        return None
+
+
+def _typed(target: Callable[..., Any], name: str, value: Any, key: str) -> Any:
+    adapter = _adapter(target, name)
+    parameter = _parameters(target).get(name)
+    if adapter is None or (parameter and value is parameter.default):
+        return value
+    try:
+        typed = adapter.validate_python(value)
+    except ValidationError as error:
+        reason = error.errors()[0]["msg"].removeprefix("Input ").partition(", unable")[0]
+        shown = repr(value) if isinstance(value, (*_SCALARS, list, dict)) else type(value).__name__
+        raise InputError(f"{key} {reason}, not {shown}") from None
+    if isinstance(typed, float) and (math.isnan(typed) or isinstance(value, bool)):
+        raise InputError(f"{key} should be a valid number, not {value!r}")
+    return typed

@@ -1,0 +1,184 @@
+"""Check a run's settings and work out its identity, before anything is simulated."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from trafficlab.errors import InputError
+from trafficlab.llm import settings as llm_settings
+from trafficlab.llm.settings import LLMSettings
+from trafficlab.network.source import NetworkSettings
+from trafficlab.network.timing import Timing
+from trafficlab.results.run_folder import NO_MODEL, Identity
+from trafficlab.scenarios.build import check_inputs, input_files
+from trafficlab.scenarios.settings import DemandSettings, ScenarioSettings, check_duration
+from trafficlab.sweep import constructors
+from trafficlab.sweep.checks import not_one_of
+from trafficlab.sweep.fingerprint import code_digest, digest_of, file_digest, plugin_digests
+from trafficlab.sweep.replay import Recordings
+from trafficlab.sweep.storage import Slot
+
+T = TypeVar("T")
+
+SIMULATORS = ("libsumo", "traci", "gui")
+MAX_SEED = 2**31 - 1
+
+
+@dataclass
+class RunSettings:
+    controller: Any = None
+    """A dictionary of `_target_` (a class, a factory or its dotted name) and its arguments."""
+    scenario: ScenarioSettings = field(default_factory=ScenarioSettings)
+    network: NetworkSettings = field(default_factory=NetworkSettings)
+    demand: DemandSettings = field(default_factory=DemandSettings)
+    llm: LLMSettings = field(default_factory=LLMSettings)
+    timing: Timing = field(default_factory=Timing)
+    simulator: str = "libsumo"
+    seed: int = 0
+    duration: float | None = None
+    """Seconds. By default a .sumocfg's own span, else an hour."""
+
+    def __post_init__(self) -> None:
+        if self.simulator not in SIMULATORS:
+            raise not_one_of(f"There is no simulator={self.simulator}", self.simulator, SIMULATORS)
+        if not 0 <= self.seed <= MAX_SEED:
+            raise InputError(f"seed must be between 0 and {MAX_SEED}, not {self.seed}")
+        check_duration(self.duration)
+
+
+@dataclass(frozen=True)
+class PlannedRun:
+    settings: RunSettings
+    """With `llm` resolved and the network's path absolute."""
+    identity: Identity
+    config: dict[str, Any]
+    """The settings as plain data, for config.yaml."""
+    digests: dict[Path, str]
+    """The input files as they were when the hash was taken."""
+    recording: Path | None = None
+
+    @property
+    def uses_model(self) -> bool:
+        return self.identity.llm != NO_MODEL
+
+    @property
+    def waits_for_server(self) -> bool:
+        return self.uses_model and self.settings.llm.remote
+
+    def slot(self, out: Path) -> Slot:
+        return Slot(out, self.identity, self.config, paid=self.waits_for_server)
+
+
+@dataclass(frozen=True)
+class _ControllerFacts:
+    config: dict[str, Any]
+    uses_model: bool
+    files: list[Path]
+    code: list[str]
+
+
+class Planner:
+    """Plans many runs, doing each slow check once for all the runs that share it."""
+
+    def __init__(self, out: Path) -> None:
+        self._store = out / "inputs"
+        self._known: dict[str, Any] = {}
+
+    def plan(self, settings: RunSettings, name: str, overrides: Sequence[str] = ()) -> PlannedRun:
+        """`name` is what tables call the controller, and `overrides` what they say was changed."""
+        controller = self._once(_inspect_controller, settings.controller)
+        network = settings.network
+        if network.path is not None:
+            network = replace(network, path=str(Path(network.path).expanduser().absolute()))
+        llm = self._once(_resolve, settings.llm) if controller.uses_model else settings.llm
+        settings = replace(settings, network=network, llm=llm)
+        self._once(check_inputs, network, settings.scenario, settings.demand, settings.duration, self._store)
+        files = self._once(input_files, network)
+        digests = {path: _digest(path) for path in (*files, *controller.files)}
+
+        shared = {key: asdict(getattr(settings, key)) for key in ("scenario", "network", "demand", "timing")}
+        shared["duration"] = settings.duration and float(settings.duration)  # type: ignore[assignment]
+        contents = [digests[path] for path in files]
+        # A recording stays usable on a machine that keeps the same network somewhere else.
+        portable = shared | {"network": shared["network"] | {"path": None, "download_url": None}}
+        episode_key = digest_of(portable, contents, controller.config, settings.seed)
+        backend, model, recording = (
+            (llm.backend, llm.model, None) if controller.uses_model else (NO_MODEL, "", None)
+        )
+        answers = llm_settings.identity(llm) if controller.uses_model else {}
+        if backend == "replay":
+            wanted = f"controller={name} scenario={settings.scenario.name} seed={settings.seed}"
+            found = self._once(Recordings, llm.source).find(episode_key, llm.model, wanted)
+            backend, model, recording = found.backend, found.model, found.path
+            answers |= {"source": llm.source, "model": llm.model}
+            overrides = ["llm=replay", *overrides]
+            digests[recording] = _digest(recording)
+
+        own = [name, controller.config, answers]
+        group = digest_of(shared, settings.simulator, contents, code_digest())
+        # The recording differs with each seed, so the arm, which spans seeds, knows only who answered.
+        arm = digest_of(own, controller.code, [digests[path] for path in controller.files], backend, model)
+        run_hash = digest_of(group, arm, settings.seed, recording and digests[recording])
+        words = (_network_word(network), settings.scenario.name, name, f"seed{settings.seed}")
+        identity = Identity(
+            name="-".join([*(re.sub(r"\W", "_", word, flags=re.ASCII)[:40] for word in words), run_hash]),
+            controller=name,
+            scenario=settings.scenario.name,
+            network=network.name,
+            seed=settings.seed,
+            llm=backend,
+            llm_model=model or "",
+            overrides=tuple(
+                word for word in overrides if controller.uses_model or not word.startswith("llm.")
+            ),
+            hash=run_hash,
+            code=code_digest(),
+            group=group,
+            arm=arm,
+            settings_key=digest_of(shared, settings.simulator, own, settings.seed),
+            episode_key=episode_key,
+        )
+        config = {
+            "controller": controller.config,
+            **shared,
+            "simulator": settings.simulator,
+            "seed": settings.seed,
+        }
+        if controller.uses_model:
+            config["llm"] = asdict(llm)
+        return PlannedRun(settings, identity, json.loads(json.dumps(config, default=str)), digests, recording)
+
+    def _once(self, function: Callable[..., T], *arguments: Any) -> T:
+        key = repr((function, arguments))
+        if key not in self._known:
+            self._known[key] = function(*arguments)
+        return self._known[key]  # type: ignore[no-any-return,unused-ignore]
+
+
+def _inspect_controller(config: dict[str, Any]) -> _ControllerFacts:
+    controller = constructors.build_controller(config)
+    parts = [controller]
+    while (base := getattr(parts[-1], "base", None)) is not None and len(parts) < 10:
+        parts.append(base)
+    files = [Path(path).absolute() for part in parts for path in getattr(part, "input_files", list)()]
+    code = plugin_digests([*map(type, parts), *constructors.targets(config)])
+    return _ControllerFacts(constructors.spelled_out(config), controller.uses_model, files, code)
+
+
+def _resolve(llm: LLMSettings) -> LLMSettings:
+    source = llm.source and str(Path(llm.source).expanduser().absolute())
+    return llm_settings.resolve(replace(llm, source=source))
+
+
+def _digest(path: Path) -> str:
+    try:
+        return file_digest(path)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}") from None
+
+
+def _network_word(network: NetworkSettings) -> str:
+    return Path(network.path).name.partition(".")[0] if network.path else network.name

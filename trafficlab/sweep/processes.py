@@ -1,0 +1,100 @@
+"""Start child processes that never outlive their parent, and end whole trees of them."""
+
+import contextlib
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+from typing import Any, NoReturn
+
+import psutil
+
+_GRACE_S = 1.5
+
+
+def can_fork() -> bool:
+    """macOS's system libraries do not survive a fork, nor do the threads of a Ray worker."""
+    return sys.platform == "linux" and "ray" not in sys.modules
+
+
+def start(target: Callable[..., None], *arguments: Any, fork: bool) -> BaseProcess:
+    """A fork shares what is already imported, and so costs milliseconds."""
+    if fork:
+        context: Any = multiprocessing.get_context("fork")
+    else:
+        # Unlike multiprocessing's spawn, this works inside any launcher's worker.
+        from joblib.externals.loky.backend import get_context
+
+        context = get_context("loky")
+    process: BaseProcess = context.Process(target=target, args=arguments)
+    process.start()
+    return process
+
+
+def send_output_to(path: Path) -> None:
+    """At the level of file descriptors, so that SUMO's and any child's output goes there too."""
+    log = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o666)
+    os.dup2(log, 1)
+    os.dup2(log, 2)
+    os.close(log)
+    sys.stdout = sys.stderr = os.fdopen(
+        2, "w", buffering=1, encoding="utf-8", errors="replace", closefd=False
+    )
+
+
+def when_orphaned(parent_pid: int, action: Callable[[], Any]) -> None:
+    def watch() -> None:
+        while os.getppid() == parent_pid:
+            time.sleep(0.25)
+        action()
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def leave() -> NoReturn:
+    """End this child process and its own children, without running the exit handlers of its parent."""
+    ended = []
+    for child in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            # joblib's trackers ignore SIGTERM. They free its semaphores, and leave, once we are gone.
+            if child.ppid() == os.getpid() and "resource_tracker" not in " ".join(child.cmdline()):
+                ended.append(child)
+            child.terminate()
+    psutil.wait_procs(ended, _GRACE_S)
+    os._exit(0)
+
+
+def end_tree(process: BaseProcess) -> None:
+    """SIGTERM first, which lets joblib and Ray tidy up, and SIGKILL for whatever is left."""
+    if process.is_alive():
+        root = psutil.Process(process.pid)
+        tree = [root, *root.children(recursive=True)]
+        for member in tree:
+            with contextlib.suppress(psutil.Error):
+                member.terminate()
+        deadline = time.monotonic() + _GRACE_S
+        while (tree := list(filter(is_running, tree))) and time.monotonic() < deadline:
+            time.sleep(0.02)
+        for member in tree:
+            with contextlib.suppress(psutil.Error):
+                member.kill()
+    process.join()
+
+
+def is_running(process: psutil.Process) -> bool:
+    try:
+        return bool(process.is_running() and process.status() != psutil.STATUS_ZOMBIE)
+    except psutil.NoSuchProcess:
+        return False
+
+
+def describe_exit(process: BaseProcess) -> str:
+    status = process.exitcode
+    if status is not None and status < 0:
+        return f"killed by {signal.Signals(-status).name} ({signal.strsignal(-status)})"
+    return f"its process exited with status {status}"

@@ -1,0 +1,114 @@
+"""Write run folders so that a run is whole or absent, and no paid recording is ever lost.
+
+A run is built in `runs/.tmp-<name>` and renamed. A folder that must make way and holds a model's
+replies moves to `attempts/<name>/`; any other is deleted.
+"""
+
+import dataclasses
+import json
+import os
+import secrets
+import shutil
+import time
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import yaml
+from filelock import FileLock
+
+from trafficlab.results import run_folder
+from trafficlab.results.run_folder import Identity, Result, Run, Status, read_run
+
+DEGRADED_SHARE = 0.2
+
+
+def time_id() -> str:
+    return f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{secrets.token_hex(2)}"
+
+
+def write_json(path: Path, data: Any) -> None:
+    draft = path.with_name(f".{path.name}")
+    draft.write_text(json.dumps(data, indent=1, default=str), encoding="utf-8")
+    draft.replace(path)
+
+
+class Slot:
+    """The place of one run in `out`. Hold `lock()` to change anything."""
+
+    def __init__(self, out: Path, identity: Identity, settings: dict[str, Any], paid: bool) -> None:
+        self.out = out
+        self.identity = identity
+        self.folder = out / "runs" / identity.name
+        self.draft = out / "runs" / f".tmp-{identity.name}"
+        self._attempts = out / "attempts" / identity.name
+        self._settings = settings
+        self._paid = paid
+        self._started_unix_s = time.time()
+
+    def lock(self) -> FileLock:
+        (self.out / ".locks").mkdir(parents=True, exist_ok=True)
+        return FileLock(self.out / ".locks" / self.identity.name)
+
+    def finished(self) -> Run | None:
+        run = read_run(self.folder)
+        return run if run and run.result.status == "ok" and run.is_whole() else None
+
+    def begin(self) -> None:
+        self._set_aside(self.draft)
+        self.draft.mkdir(parents=True)
+        self._started_unix_s = time.time()
+        config = yaml.safe_dump(self._settings, sort_keys=False, allow_unicode=True)
+        (self.draft / run_folder.CONFIG).write_text(config, encoding="utf-8")
+
+    def abandon(self) -> None:
+        self._set_aside(self.draft)
+
+    def earlier_recordings(self) -> list[Path]:
+        """What was paid for since the run last ended well, oldest first."""
+        folders = [folder for folder in (*self._attempts.glob("*"), self.folder) if self._has_replies(folder)]
+        recordings: list[Path] = []
+        for folder in sorted(folders, key=lambda folder: (folder / run_folder.CALLS).stat().st_mtime_ns):
+            run = read_run(folder)
+            ended_well = run and run.result.status == "ok" and run.is_whole()
+            recordings = [] if ended_well else [*recordings, folder / run_folder.CALLS]
+        return recordings
+
+    def publish(self, metrics: dict[str, Any], error: str = "", traceback: str = "") -> Run:
+        """Complete the draft with its result, and put it in place of any earlier attempt."""
+        files = {path.name: path.stat().st_size for path in sorted(self.draft.iterdir()) if path.is_file()}
+        result = Result(
+            self.identity,
+            self._settings,
+            "failed" if error else _status(metrics),
+            time_id(),
+            self._started_unix_s,
+            time.time(),
+            metrics,
+            error,
+            traceback,
+            files,
+        )
+        write_json(self.draft / run_folder.RESULT, dataclasses.asdict(result))
+        for name in (*files, run_folder.RESULT):  # Or a power cut could leave the rename without the data.
+            with (self.draft / name).open("ab") as file:
+                os.fsync(file.fileno())
+        self._set_aside(self.folder)
+        self.draft.rename(self.folder)
+        return Run(self.folder, result)
+
+    def _has_replies(self, folder: Path) -> bool:
+        calls = folder / run_folder.CALLS
+        return self._paid and calls.is_file() and calls.stat().st_size > 0
+
+    def _set_aside(self, folder: Path) -> None:
+        if self._has_replies(folder):
+            self._attempts.mkdir(parents=True, exist_ok=True)
+            folder.rename(self._attempts / time_id())
+        elif folder.exists():
+            (folder / run_folder.RESULT).unlink(missing_ok=True)  # First, so that no part passes for a run.
+            shutil.rmtree(folder)
+
+
+def _status(metrics: dict[str, Any]) -> Status:
+    return "degraded" if metrics["llm_fallbacks"] > DEGRADED_SHARE * metrics["llm_calls"] else "ok"
