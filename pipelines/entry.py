@@ -8,7 +8,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -21,7 +21,7 @@ from hydra.core.config_store import ConfigStore
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.core.utils import JobRuntime, setup_globals
-from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
@@ -33,6 +33,8 @@ T = TypeVar("T")
 
 CONF = "pkg://pipelines.conf"
 _KINDS = {"Integer": "a whole number", "Float": "a number", "bool": "true or false"}
+_TEXT_KEYS = ("out", "network.path", "llm.source", "llm.model")
+"""Hydra would read `out=2024.10` as a number, and lose the zero."""
 _EXTRAS = {"submitit_local": "slurm", "submitit_slurm": "slurm", "ray": "ray"}
 
 
@@ -68,22 +70,28 @@ class Command(Generic[T]):
         key, equals, value = word.partition("=")
         if not equals and not word.startswith("~"):
             raise InputError(f"Settings are written key=value, with no spaces, not {word!r}")
-        parts = [value] if Path(value[:255]).expanduser().exists() else value.split(",")
+        is_text = key in _TEXT_KEYS and not re.match(r"['\"]|null$", value)
+        parts = [value] if os.path.exists(value) else value.split(",")  # noqa: PTH110 (never raises)
         in_quotes = ",".join(QuotedString(part, Quote.single).with_quotes() for part in parts)
-        for candidate in (word, f"{key}={in_quotes}"):
-            try:
+        for candidate in (word, f"{key}={in_quotes}")[is_text:]:
+            with suppress(HydraException):
                 self.parser.parse_override(candidate)
                 return candidate
-            except OverrideParseException:
-                continue
         raise InputError(f"Cannot read the setting {word!r}")
 
-    def compose(self, overrides: Sequence[str], mode: RunMode = RunMode.RUN) -> DictConfig:
+    def compose(self, overrides: Sequence[str]) -> DictConfig:
+        # Under `--config-dir .`, Hydra would take a folder named `out` for a config group.
+        outs = [word for word in overrides if word.startswith("out=")]
         with explained():
             try:
-                return self.loader.load_configuration(self._config_name, [*map(self._lax, overrides)], mode)
+                others = [self._lax(word) for word in overrides if word not in outs]
+                config = self.loader.load_configuration(self._config_name, others, RunMode.RUN)
             except MissingConfigException as error:
                 raise self._unknown_choice(error) from error
+            for word in outs:
+                value = self.parser.parse_override(word).value()
+                OmegaConf.update(config, "out", value, force_add=True)
+        return config
 
     def settings(self, config: DictConfig) -> T:
         with explained():
@@ -99,7 +107,11 @@ class Command(Generic[T]):
         key = bare.partition("=")[0]
         if key.startswith(("~", "hydra")) or "@" in key:
             return word
-        return bare if self.loader.repository.group_exists(key) else f"++{bare}"
+        if not self.loader.repository.group_exists(key):
+            return f"++{bare}"
+        if key != "experiment" and not isinstance(self.parser.parse_override(bare).value(), str):
+            raise not_one_of(f"There is no {bare}", bare, self.loader.get_group_options(key))
+        return bare
 
     def _unknown_choice(self, error: MissingConfigException) -> InputError:
         group, _, option = str(error.missing_cfg_file).rpartition("/")

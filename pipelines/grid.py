@@ -35,10 +35,9 @@ def plan_grid(command: Command[SweepSettings]) -> Grid:
     for_all = [words[0] for key, words in typed.items() if _is_for_all(key)]
     master = command.compose(for_all)
     preset = [f"{key}={value}" for key, value in (master.hydra.sweeper.get("params") or {}).items()]
-    grids = [
-        _choices(command, [*preset, *map(command.quoted, shlex.split(variant))]) | typed
-        for variant in list(master.variants) or [""]
-    ]
+    common = _choices(command, preset) | typed
+    variants = [[*map(command.quoted, shlex.split(variant))] for variant in master.variants]
+    grids = [common | _choices(command, variant) for variant in variants] or [common]
     if sum(prod(map(len, grid.values())) for grid in grids) > MAX_RUNS:
         raise InputError(
             f"That is more than {MAX_RUNS:,} runs. Split it into several commands with one `out`."
@@ -89,10 +88,15 @@ def _settings(
     for words in product(*(grid[key] for key in keys)):
         config = command.compose([*for_all, *words]) if words else master
         shown = sorted(
-            word.lstrip("+") for key, word in zip(keys, words, strict=True) if key not in _NOT_SHOWN
+            _as_shown(word) for key, word in zip(keys, words, strict=True) if key not in _NOT_SHOWN
         )
         for seed in seeds or [None]:  # type: ignore[list-item]
             if seed is not None:
                 with explained():
                     config.seed = seed
             yield command.settings(config), config.hydra.runtime.choices.get("controller") or "custom", shown
+
+
+def _as_shown(word: str) -> str:
+    key, equals, value = word.lstrip("+").partition("=")
+    return key + equals + value.removeprefix("'").removesuffix("'")

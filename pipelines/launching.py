@@ -9,7 +9,7 @@ from typing import Any
 import hydra
 from hydra._internal.callbacks import Callbacks
 from hydra.core.plugins import Plugins
-from hydra.core.utils import setup_globals
+from hydra.core.utils import JobReturn, setup_globals
 from hydra.types import HydraContext
 from omegaconf import DictConfig, OmegaConf, open_dict
 
@@ -36,12 +36,12 @@ class HydraLaunch:
     """The sweep's own config, from which only the `hydra` part is kept."""
 
     def __call__(self, folder: SweepFolder, batches: list[Batch]) -> None:
-        from joblib import cpu_count
+        from joblib import cpu_count, effective_n_jobs
 
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
         hydra.version.setbase("1.3")
         setup_globals()
-        results = []
+        results: list[JobReturn] = []
         for batch in batches:
             config = self._config(folder)
             settings = config.hydra.launcher
@@ -50,7 +50,9 @@ class HydraLaunch:
             size = len(batch.numbers)
             if kind == "JoblibLauncher":
                 asked = settings.n_jobs
-                settings.n_jobs = at_once if asked == -1 else min(asked, batch.at_once or size)
+                settings.n_jobs = (
+                    at_once if asked == -1 else min(effective_n_jobs(asked), batch.at_once or size, size)
+                )
                 # Jobs are long and unequal, so handing them out in bundles would leave a core idle.
                 settings.batch_size = "1"
             elif kind == "SlurmLauncher":

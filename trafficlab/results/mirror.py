@@ -8,16 +8,24 @@ import shlex
 import sqlite3
 import sys
 import threading
+import uuid
+from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import quote, urlsplit
 
 from filelock import FileLock
 
+from trafficlab.errors import InputError
 from trafficlab.results.run_folder import Run, all_runs
+
+if TYPE_CHECKING:
+    from trafficlab.results.tracking import Tracker
 
 DATABASE = "mlflow.db"
 ARTIFACTS = "mlartifacts"
 _LOCKED_WAIT_S = 3.0
+_OTHER_SWEEP_WAIT_S = 120.0
 _HURRY_S = 1.0
 _ENVIRONMENT = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
@@ -36,7 +44,11 @@ def remote_uri() -> str | None:
 
 
 def local_uri(out: Path) -> str:
-    return f"sqlite:///{quote(str(out / DATABASE))}"
+    return _sqlite_uri(out / DATABASE)
+
+
+def _sqlite_uri(path: Path) -> str:
+    return f"sqlite:///{quote(str(path))}"
 
 
 def how_to_open(out: Path) -> str:
@@ -90,39 +102,49 @@ class Mirror:
 
     def _work(self) -> None:
         try:
-            for name, value in _ENVIRONMENT.items():
-                os.environ.setdefault(name, value)
-            from trafficlab.results.tracking import Tracker
-
             # Two processes that create a store or an experiment together crash, and would log a run twice.
-            lock = FileLock(self._out / ".mlflow.lock")
-            with lock:
-                if uri := remote_uri():
-                    tracker = Tracker(uri, None)
-                else:
-                    self._prepare_database()
-                    tracker = Tracker(local_uri(self._out), self._out / ARTIFACTS)
-            runs = all_runs(self._out)
-            for batch in (runs, iter(self._queue.get, None)):
-                for run in batch:
-                    if self._hurry:
-                        return
-                    with lock:
-                        tracker.log(run)
+            lock = FileLock(self._out / ".mlflow.lock", timeout=_OTHER_SWEEP_WAIT_S)
+            tracker = self._connect(lock)
+            for run in chain(all_runs(self._out), iter(self._queue.get, None)):
+                if self._hurry:
+                    return
+                try:
+                    if not tracker.has(run):
+                        with lock:
+                            tracker.log(run)
+                except (InputError, ValueError, FileNotFoundError) as error:  # One damaged folder.
+                    self._problem = f"{run.folder.name}: {error}"
             with lock:
                 runs = all_runs(self._out)
-                if not uri and all(map(tracker.has, runs)):
+                if not remote_uri() and all(map(tracker.has, runs)):
                     self._stamp_file.write_text(self._stamp(runs))
         except Exception as error:
-            cause = str(error).strip().partition("\n")[0][:300] or type(error).__name__
+            cause = str(error).strip().partition("\n")[0] or type(error).__name__
             password = urlsplit(remote_uri() or "").password
-            self._problem = cause.replace(password, "...") if password else cause
+            self._problem = (cause.replace(password, "...") if password else cause)[:300]
+
+    def _connect(self, lock: FileLock) -> "Tracker":
+        for name, value in _ENVIRONMENT.items():
+            os.environ.setdefault(name, value)
+        from trafficlab.results.tracking import Tracker
+
+        with lock:
+            if uri := remote_uri():
+                return Tracker(uri, None)
+            database = self._out / DATABASE
+            if not database.exists():
+                # Creating the tables takes seconds, and MLflow cannot open a store that was cut short.
+                for leftover in self._out.glob(f".{DATABASE}-*"):
+                    leftover.unlink()
+                draft = self._out / f".{DATABASE}-{uuid.uuid4().hex}"
+                Tracker(_sqlite_uri(draft), self._out / ARTIFACTS)
+                draft.rename(database)
+            self._prepare_database()
+            return Tracker(_sqlite_uri(database), self._out / ARTIFACTS)
 
     def _prepare_database(self) -> None:
         """Find out quickly whether it is locked, and follow a moved `out`: MLflow stores absolute paths."""
         path = self._out / DATABASE
-        if not path.exists():
-            return
         new = (self._out / ARTIFACTS).as_uri()
         with contextlib.closing(sqlite3.connect(path, timeout=_LOCKED_WAIT_S)) as database, database:
             database.execute("BEGIN IMMEDIATE")

@@ -92,7 +92,7 @@ class Tracker:
         experiment = self._client.get_experiment_by_name(name)
         if experiment is None:
             try:
-                return self._client.create_experiment(name, artifacts and artifacts.as_uri())
+                return self._client.create_experiment(name, artifacts.as_uri() if artifacts else None)
             except MlflowException:  # Another machine may have been quicker.
                 if (experiment := self._client.get_experiment_by_name(name)) is None:
                     raise

@@ -1,16 +1,13 @@
 """One attempt at a run, in this process: build the inputs, simulate, score and fill the draft folder."""
 
-import gzip
 import json
 import time
-import zlib
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
-from trafficlab.errors import InputError, TrafficlabError
+from trafficlab.errors import FatalError, InputError
 from trafficlab.llm import accounting
 from trafficlab.llm import settings as llm_settings
 from trafficlab.llm.model import open_model
@@ -20,13 +17,19 @@ from trafficlab.scenarios.build import build_inputs, write_config
 from trafficlab.simulation import backends
 from trafficlab.simulation.episode import run_episode
 from trafficlab.sweep.constructors import build_controller
-from trafficlab.sweep.fingerprint import file_digest
-from trafficlab.sweep.plan import PlannedRun
+from trafficlab.sweep.fingerprint import code_digest, file_digest
+from trafficlab.sweep.plan import PlannedRun, inspect_controller
 from trafficlab.sweep.storage import Slot
 
 
 def preload(planned: PlannedRun) -> None:
     """Do in the parent the slow work that its forked episodes can share."""
+    # On a cluster a job may start hours after its hash was taken, or on a node with another version.
+    code = code_digest(), inspect_controller(planned.settings.controller).code
+    if code != (planned.identity.code, planned.plugin_code):
+        raise FatalError(
+            "The code has changed since the sweep began, or differs on this machine. Repeat the command."
+        )
     backends.load(planned.settings.simulator)
     build_controller(planned.settings.controller).preload()
     if planned.uses_model:
@@ -75,8 +78,6 @@ def attempt(planned: PlannedRun, slot: Slot, on_progress: Callable[[float | None
             model=model,
             on_tick=on_tick,
         )
-    for name in (run_folder.TRIPINFO, run_folder.SIGNALS):
-        _check_complete(folder / name)
     metrics: dict[str, Any] = trip_metrics(folder / run_folder.TRIPINFO, log.span_s, log.ev_types)
     metrics |= {"teleports": log.teleports, "collisions": log.collisions}
     metrics["wall_s"] = round(time.perf_counter() - started_s, 3)
@@ -86,14 +87,3 @@ def attempt(planned: PlannedRun, slot: Slot, on_progress: Callable[[float | None
     if directive_log := getattr(controller, "directive_log", None):
         (folder / run_folder.DIRECTIVES).write_text(json.dumps(directive_log()), encoding="utf-8")
     return metrics
-
-
-def _check_complete(path: Path) -> None:
-    """SUMO does not notice a failed write, but gzip's checksum does."""
-    try:
-        with gzip.open(path) as file:
-            if file.seek(0, 2):
-                return
-    except (OSError, EOFError, zlib.error):
-        pass
-    raise TrafficlabError(f"SUMO could not write all of {path.name}. Is the disk full?")

@@ -12,8 +12,6 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from types import FrameType
 
-from filelock import Timeout
-
 from trafficlab.errors import InputError
 from trafficlab.llm.settings import ceiling
 from trafficlab.results.catalog import SWEEP, Entry, SweepRecord
@@ -21,7 +19,7 @@ from trafficlab.results.mirror import Mirror
 from trafficlab.results.run_folder import Run, read_run
 from trafficlab.results.table import write_results_csv
 from trafficlab.sweep import processes
-from trafficlab.sweep.display import Display
+from trafficlab.sweep.display import Display, describe
 from trafficlab.sweep.jobs import Job, SweepFolder
 from trafficlab.sweep.plan import PlannedRun
 from trafficlab.sweep.storage import time_id, write_json
@@ -61,7 +59,7 @@ class Sweep:
             if finished and not force and planned.settings.simulator != "gui":
                 self._ended[number] = finished
             else:
-                self._jobs[number] = Job(planned, out, finished and finished.result.attempt, hang_s)
+                self._jobs[number] = Job(planned, out, finished.result.attempt if finished else None, hang_s)
         self._reused = len(self._ended)
 
     def run(self, launch: Launch, command: str = "") -> int:
@@ -80,7 +78,7 @@ class Sweep:
             except _Interrupted as interruption:
                 status = 128 + interruption.number
             finally:
-                self._folder.tidy()
+                self._tidy()
                 write_results_csv(self._out)
             entries = [Entry(run.identity, self._ended.get(number)) for number, run in enumerate(self._runs)]
             try:
@@ -109,18 +107,25 @@ class Sweep:
                 self._display.say(advice)
 
     def _launch_all(self, launch: Launch) -> None:
-        if not self._jobs:
-            return
-        error = self._launch(launch)
-        if self._jobs and not self._folder.stopped() and self._folder.running():
-            # A worker died, and a launcher then drops its other jobs. This time no worker loads a controller.
-            self._display.say(f"The launcher lost {len(self._jobs)} runs ({error}). Trying them once more.")
-            self._jobs = {number: replace(job, fork=False) for number, job in self._jobs.items()}
+        """A launcher that loses a worker drops its other jobs, so launch again. Two losses fail a run."""
+        lost_before: set[int] = set()
+        while self._jobs:
+            self._folder.tidy()
             error = self._launch(launch)
-            for number in self._folder.running().keys() & self._jobs.keys():
-                self._store_failure(number, f"Its worker failed: {error}")
-        if self._jobs:
-            self._folder.stop(f"{error}. The launcher's output is in {self._folder.log}")
+            lost = self._folder.running().keys() & self._jobs.keys()
+            if self._jobs and not lost:
+                self._folder.stop(f"{error}. The launcher's output is in {self._folder.log}")
+            if self._folder.stopped() or not lost:
+                return
+            for number in sorted(lost & lost_before):
+                self._give_up(number, f"Its worker failed: {error}")
+            if lost - lost_before:
+                self._display.say(f"Trying again the runs that lost their worker: {error}")
+            lost_before |= lost
+            suspects = {self._runs[number].identity.arm for number in lost}
+            for number, job in self._jobs.items():
+                if job.planned.identity.arm in suspects:
+                    self._jobs[number] = replace(job, fork=False)
 
     def _launch(self, launch: Launch) -> str:
         """Launch the jobs that are left, and follow them. Returns why the launcher ended."""
@@ -173,12 +178,26 @@ class Sweep:
         self._mirror.add(run)
         self._display.ended(run, len(self._ended), len(self._runs))
 
-    def _store_failure(self, number: int, error: str) -> None:
-        slot = self._jobs[number].planned.slot(self._out)
-        with contextlib.suppress(OSError, Timeout), slot.lock().acquire(timeout=2):
-            if not self._folder.stopped() and not slot.finished():
+    def _give_up(self, number: int, error: str) -> None:
+        slot = self._runs[number].slot(self._out)
+        try:
+            with slot.lock().acquire(timeout=2):
                 slot.begin()
-                self._note(number, slot.publish({}, error))
+                run = slot.finished() or slot.publish({}, error)
+                slot.abandon()
+            self._note(number, run)
+        except OSError:  # Such as a full disk. The run is then missing, which the summary shows.
+            self._display.say(f"Not stored: {describe(slot.identity)}: {error}")
+            del self._jobs[number]
+
+    def _tidy(self) -> None:
+        """Clear away the drafts of interrupted runs, keeping their recordings."""
+        for job in self._jobs.values():
+            slot = job.planned.slot(self._out)
+            if slot.draft.exists():
+                with contextlib.suppress(OSError), slot.lock().acquire(timeout=0):
+                    slot.abandon()
+        self._folder.tidy()
 
 
 @contextlib.contextmanager

@@ -80,7 +80,9 @@ def _build(config: Any, key: str) -> Any:
 
 def _resolve(target: Any, key: str) -> Callable[..., Any]:
     try:
-        found = pkgutil.resolve_name(target) if isinstance(target, str) else target
+        found = target
+        if isinstance(target, str):  # Without the colon, an error inside the module would be hidden.
+            found = pkgutil.resolve_name(target if ":" in target else ":".join(target.rsplit(".", 1)))
     except Exception as error:
         raise InputError(
             f"Cannot import {key}.{TARGET}, {target}: {type(error).__name__}: {error}"

@@ -9,6 +9,7 @@ Files work under any launcher, since a cluster shares `out`.
 """
 
 import contextlib
+import faulthandler
 import os
 import pickle
 import shutil
@@ -19,7 +20,7 @@ from pathlib import Path
 from filelock import Timeout
 
 from trafficlab.sweep.plan import PlannedRun
-from trafficlab.sweep.supervisor import supervise
+from trafficlab.sweep.supervisor import START_ALLOWANCE, supervise, warm_up
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Job:
     """The finished attempt that `force` asks to run again."""
     hang_s: float
     fork: bool = True
+    """False keeps the controller's code out of the worker altogether."""
 
 
 class SweepFolder:
@@ -95,6 +97,13 @@ class SweepFolder:
             progress.touch()
             run = slot.finished()
             if run is None or run.result.attempt == job.replaces:
+                if job.fork:
+                    # If loading a controller hangs, the worker ends, and the run is tried again in isolation.
+                    faulthandler.dump_traceback_later(
+                        min(job.hang_s * START_ALLOWANCE, 86400), exit=True, file=2
+                    )
+                    warm_up(job.planned)
+                    faulthandler.cancel_dump_traceback_later()
                 run = supervise(
                     job.planned,
                     slot,

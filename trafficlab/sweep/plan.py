@@ -58,7 +58,8 @@ class PlannedRun:
     """The settings as plain data, for config.yaml."""
     digests: dict[Path, str]
     """The input files as they were when the hash was taken."""
-    recording: Path | None = None
+    plugin_code: list[str]
+    recording: Path | None
 
     @property
     def uses_model(self) -> bool:
@@ -73,7 +74,7 @@ class PlannedRun:
 
 
 @dataclass(frozen=True)
-class _ControllerFacts:
+class ControllerFacts:
     config: dict[str, Any]
     uses_model: bool
     files: list[Path]
@@ -84,16 +85,23 @@ class Planner:
     """Plans many runs, doing each slow check once for all the runs that share it."""
 
     def __init__(self, out: Path) -> None:
+        if special := re.search(r"[,:%]|\$\{", str(out).removeprefix(out.drive)):
+            raise InputError(
+                f"SUMO cannot use a path with {special[0]!r} in it. Choose another `out` than {out}"
+            )
         self._store = out / "inputs"
         self._known: dict[str, Any] = {}
 
     def plan(self, settings: RunSettings, name: str, overrides: Sequence[str] = ()) -> PlannedRun:
         """`name` is what tables call the controller, and `overrides` what they say was changed."""
-        controller = self._once(_inspect_controller, settings.controller)
+        controller = self._once(inspect_controller, settings.controller)
         network = settings.network
         if network.path is not None:
             network = replace(network, path=str(Path(network.path).expanduser().absolute()))
-        llm = self._once(_resolve, settings.llm) if controller.uses_model else settings.llm
+        # A wrong number is refused even where no model is used, but no key or server is needed there.
+        llm = self._once(
+            _resolve, settings.llm if controller.uses_model else replace(settings.llm, backend="rules")
+        )
         settings = replace(settings, network=network, llm=llm)
         self._once(check_inputs, network, settings.scenario, settings.demand, settings.duration, self._store)
         files = self._once(input_files, network)
@@ -149,7 +157,14 @@ class Planner:
         }
         if controller.uses_model:
             config["llm"] = asdict(llm)
-        return PlannedRun(settings, identity, json.loads(json.dumps(config, default=str)), digests, recording)
+        return PlannedRun(
+            settings,
+            identity,
+            json.loads(json.dumps(config, default=str)),
+            digests,
+            controller.code,
+            recording,
+        )
 
     def _once(self, function: Callable[..., T], *arguments: Any) -> T:
         key = repr((function, arguments))
@@ -158,14 +173,14 @@ class Planner:
         return self._known[key]  # type: ignore[no-any-return,unused-ignore]
 
 
-def _inspect_controller(config: dict[str, Any]) -> _ControllerFacts:
+def inspect_controller(config: dict[str, Any]) -> ControllerFacts:
     controller = constructors.build_controller(config)
     parts = [controller]
     while (base := getattr(parts[-1], "base", None)) is not None and len(parts) < 10:
         parts.append(base)
     files = [Path(path).absolute() for part in parts for path in getattr(part, "input_files", list)()]
     code = plugin_digests([*map(type, parts), *constructors.targets(config)])
-    return _ControllerFacts(constructors.spelled_out(config), controller.uses_model, files, code)
+    return ControllerFacts(constructors.spelled_out(config), controller.uses_model, files, code)
 
 
 def _resolve(llm: LLMSettings) -> LLMSettings:

@@ -1,6 +1,7 @@
 """Start child processes that never outlive their parent, and end whole trees of them."""
 
 import contextlib
+import faulthandler
 import multiprocessing
 import os
 import signal
@@ -45,6 +46,7 @@ def send_output_to(path: Path) -> None:
     sys.stdout = sys.stderr = os.fdopen(
         2, "w", buffering=1, encoding="utf-8", errors="replace", closefd=False
     )
+    faulthandler.enable(all_threads=False)
 
 
 def when_orphaned(parent_pid: int, action: Callable[[], Any]) -> None:

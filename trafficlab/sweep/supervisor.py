@@ -2,6 +2,7 @@
 
 import contextlib
 import faulthandler
+import gc
 import multiprocessing
 import os
 import signal
@@ -41,9 +42,21 @@ def run_one(settings: RunSettings, name: str, out: Path, *, force: bool = False)
     planned = Planner(out.absolute()).plan(settings, name)
     slot = planned.slot(out.absolute())
     with slot.lock():
-        run = (None if force else slot.finished()) or supervise(planned, slot)
+        run = None if force else slot.finished()
+        if run is None:
+            warm_up(planned)
+            run = supervise(planned, slot)
     assert run, "Only `should_stop` leaves no result"
     return run
+
+
+def warm_up(planned: PlannedRun) -> None:
+    """Load in this process what its forked episodes would each load."""
+    if processes.can_fork():
+        from trafficlab.sweep.attempt import preload
+
+        with contextlib.suppress(Exception):  # The child does it again, and stores what went wrong.
+            preload(planned)
 
 
 def supervise(
@@ -58,11 +71,6 @@ def supervise(
 ) -> Run | None:
     """Store the run, finished or failed, unless told to stop first. The caller holds the slot's lock."""
     fork = fork and processes.can_fork()
-    if fork:
-        from trafficlab.sweep.attempt import preload
-
-        with contextlib.suppress(Exception):  # The child does it again, and stores what went wrong.
-            preload(planned)
     if planned.settings.simulator == "gui":
         hang_s = float("inf")  # Whoever watches may pause it.
     slot.begin()
@@ -112,17 +120,21 @@ def _watch(
             os.kill(child.pid, signal.SIGUSR1)
             child.join(_POLL_S)
             error = f"The episode hung: no progress for {limit_s:g} s (hang_s={hang_s:g})"
-            return _Ending(error=error, traceback=_tail(output))
-    else:
+            return _Ending(error=error, traceback=_last_stack(output))
+    if should_stop():
         return None
     child.join(5)
-    return _Ending(error=f"The episode crashed: {processes.describe_exit(child)}", traceback=_tail(output))
+    return _Ending(
+        error=f"The episode crashed: {processes.describe_exit(child)}", traceback=_last_stack(output)
+    )
 
 
-def _tail(output: Path) -> str:
+def _last_stack(output: Path) -> str:
+    """The stack that faulthandler wrote, innermost call first, or else the end of the output."""
     with contextlib.suppress(OSError), output.open("rb") as file:
-        file.seek(max(0, output.stat().st_size - _TRACE_CHARACTERS))
-        return file.read().decode(errors="replace")
+        file.seek(max(0, output.stat().st_size - 10 * _TRACE_CHARACTERS))
+        _, marker, stack = file.read().decode(errors="replace").rpartition("(most recent call first)")
+        return f"Stack {marker}{stack}"[:_TRACE_CHARACTERS] if marker else stack[-_TRACE_CHARACTERS:]
     return ""
 
 
@@ -139,11 +151,11 @@ def _child(planned: PlannedRun, slot: Slot, writer: Connection, parent_pid: int)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)  # Submitit's workers ignore it.
         processes.when_orphaned(parent_pid, processes.leave)
         processes.send_output_to(slot.draft / OUTPUT)
-        faulthandler.enable()
         faulthandler.register(signal.SIGUSR1, all_threads=False)
         from trafficlab.sweep.attempt import attempt, preload
 
         preload(planned)
+        gc.freeze()  # Collecting would walk, and so copy, all that the fork shares.
         ending = _Ending(attempt(planned, slot, on_progress))
     except BaseException as error:  # A controller's sys.exit too.
         cause = str(error) if isinstance(error, TrafficlabError) else f"{type(error).__name__}: {error}"

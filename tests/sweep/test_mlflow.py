@@ -1,0 +1,114 @@
+import contextlib
+import shutil
+import socket
+import sqlite3
+
+import pytest
+
+from trafficlab.results import mirror
+from trafficlab.results.run_folder import all_runs
+from trafficlab.results.table import RUN_COLUMNS, spreadsheet_safe
+
+
+def closed_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def test_mlflow_has_every_column_the_settings_the_series_and_the_files(lab):
+    assert lab.run("controller=team", "scenario=pedestrian", "duration=200") == 0
+    (row,), (tracked,), (run,) = lab.rows(), lab.tracked(), all_runs(lab.out)
+    params, metrics = tracked.data.params, tracked.data.metrics
+    assert {name: params[name] for name in RUN_COLUMNS} == {name: row[name] for name in RUN_COLUMNS}
+    numbers = {name: float(value) for name, value in row.items() if name not in RUN_COLUMNS and value}
+    assert numbers.items() <= metrics.items()
+    assert {"delay_s", "ped_wait_s", "llm_calls"} <= numbers.keys()
+    assert "llm_cost_usd" not in metrics
+    assert (
+        sum(value for name, value in metrics.items() if name.endswith("/llm_calls")) == metrics["llm_calls"]
+    )
+    assert metrics["llm_calls_so_far"] == metrics["llm_calls"] > 0
+    assert (params["llm"], params["timing.min_green_s"]) == ("rules", "5.0")
+    assert tracked.info.run_name == "team [rules] / pedestrian / custom / seed 0"
+    client = lab.client()
+    history = client.get_metric_history(tracked.info.run_id, "queue_vehicles")
+    assert sorted([point.step, point.value] for point in history) == run.episode()["queue"]
+    assert {file.path for file in client.list_artifacts(tracked.info.run_id)} == {
+        path.name for path in run.folder.iterdir()
+    }
+    assert run.directives()
+
+
+def test_a_locked_store_is_caught_up_by_the_next_command(lab, monkeypatch):
+    monkeypatch.setattr(mirror, "_LOCKED_WAIT_S", 0.1)
+    with contextlib.closing(sqlite3.connect(lab.out / "mlflow.db")) as holder:
+        holder.execute("BEGIN EXCLUSIVE")
+        assert lab.run("seed=0,1") == 0
+    assert "MLflow is behind: database is locked" in lab.text
+    assert len(lab.rows()) == 2
+    assert lab.run("seed=0") == 0
+    assert [run.info.status for run in lab.tracked(view=3)] == ["FINISHED"] * 2
+
+
+def test_an_unreachable_server_costs_no_result_and_shows_no_password(lab, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://ada:hunter2@127.0.0.1:{closed_port()}")
+    assert lab.run() == 0
+    assert "MLflow is behind" in lab.text
+    assert "hunter2" not in lab.text
+    assert [row["status"] for row in lab.rows()] == ["ok"]
+
+
+@pytest.mark.parametrize("then", ["force=false", "force=true"])
+def test_logging_that_was_cut_short_leaves_no_duplicate_and_none_running(lab, monkeypatch, then):
+    def cut(*_arguments):
+        raise ConnectionError("cut")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("mlflow.MlflowClient.set_terminated", cut)
+        lab.run()
+    assert [run.info.status for run in lab.tracked()] == ["RUNNING"]
+    lab.run(then)
+    (tracked,) = lab.tracked()
+    assert tracked.info.status == "FINISHED"
+    assert tracked.data.tags["attempt"] == all_runs(lab.out)[0].result.attempt
+    assert "RUNNING" not in [run.info.status for run in lab.tracked(view=3)]
+    assert len(lab.client().get_metric_history(tracked.info.run_id, "delay_s")) == 1
+
+
+def test_a_repeat_leaves_mlflow_alone_unless_the_store_has_changed(lab, monkeypatch, empty_store):
+    lab.run()
+    with monkeypatch.context() as patch:
+        patch.delattr("trafficlab.results.tracking.Tracker")
+        lab.run()
+    assert "behind" not in lab.text
+    shutil.copy(empty_store, lab.out)
+    lab.run()
+    assert len(lab.tracked()) == 1
+
+
+def test_a_moved_out_keeps_its_runs_and_files(lab):
+    lab.run()
+    old = lab.out
+    lab.out = old.rename(old.with_name("résultats #2?"))
+    assert lab.run("seed=0,1") == 0
+    assert "1 reused" in lab.text
+    assert not old.exists()
+    assert [bool(lab.client().list_artifacts(run.info.run_id)) for run in lab.tracked()] == [True, True]
+
+
+def test_a_shared_store_gets_one_run_for_a_hash_whichever_out_made_it(new_lab, monkeypatch):
+    store, first, second = new_lab("store"), new_lab("first"), new_lab("second")
+    assert mirror.Mirror(store.out).finish() == ""
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", mirror.local_uri(store.out))
+    first.run()
+    second.run("seed=0,1")
+    assert sorted(run.data.tags["out"].rpartition("/")[2] for run in store.tracked(view=3)) == [
+        "first",
+        "second",
+    ]
+
+
+def test_formulas_stay_text_and_numbers_stay_numbers():
+    cells = ["=1+1", "+a", "-a", "@a", "\t=a", "a=b", -1.5]
+    assert list(map(spreadsheet_safe, cells)) == ["'=1+1", "'+a", "'-a", "'@a", "'\t=a", "a=b", -1.5]

@@ -1,0 +1,145 @@
+import json
+import shutil
+import sys
+
+import pytest
+
+from tests.support import CASES
+from trafficlab.controllers.max_pressure import MaxPressure
+from trafficlab.network.source import NetworkSettings
+from trafficlab.results.catalog import catalog
+from trafficlab.results.run_folder import all_runs
+from trafficlab.sweep import fingerprint
+from trafficlab.sweep.plan import Planner, RunSettings
+from trafficlab.sweep.supervisor import run_one
+
+
+def attempts(lab):
+    return [entry.run.result.attempt for entry in catalog(lab.out)]
+
+
+def test_repeating_reuses_and_force_runs_again(lab):
+    assert lab.run("seed=0,1") == 0
+    first, results = attempts(lab), lab.results()
+    assert lab.run("seed=0,1,2", "llm=rules", "llm.max_calls=3", "controller.switch_cost=" + str(COST)) == 0
+    assert "3 runs: 2 reused" in lab.text
+    assert [run.result.attempt for run in all_runs(lab.out)][:2] == first
+    assert lab.run("seed=0,1", "force=true") == 0
+    assert "0 reused" in lab.text
+    assert not set(attempts(lab)) & set(first)
+    assert [row for row in lab.results() if row["seed"] != "2"] == results
+    assert len(lab.tracked()) == 3
+
+
+COST = MaxPressure.__init__.__defaults__[0]
+
+
+@pytest.mark.parametrize("name", ["result.json", "tripinfo.xml.gz"])
+def test_a_damaged_run_is_run_again(lab, name):
+    lab.run()
+    results = lab.results()
+    path = all_runs(lab.out)[0].folder / name
+    path.write_bytes(path.read_bytes()[:100])
+    assert lab.run() == 0
+    assert "0 reused" in lab.text
+    assert lab.results() == results
+
+
+def test_a_newer_format_is_refused_and_left_alone(lab):
+    lab.run()
+    path = all_runs(lab.out)[0].folder / "result.json"
+    path.write_text(json.dumps({"format": 99}))
+    assert lab.run() == 2
+    assert "has format 99" in lab.text
+    assert json.loads(path.read_text()) == {"format": 99}
+
+
+def test_a_changed_input_file_gives_a_new_run_and_undoing_it_brings_the_old_one_back(lab, tmp_path):
+    case = shutil.copytree(CASES / "crossings", tmp_path / "café (1)")
+    command = (f"network.path={case / 'case.sumocfg'}",)
+    lab.run(*command)
+    (before,) = lab.rows()
+    routes = next(case.glob("*.rou.xml"))
+    text = routes.read_text()
+    routes.write_text(text + "<!-- changed -->")
+    lab.run(*command)
+    (after,) = lab.rows()
+    assert after["run_dir"] != before["run_dir"]
+    routes.write_text(text)
+    lab.run(*command)
+    assert "1 reused" in lab.text
+    assert lab.rows() == [before]
+
+
+@pytest.fixture
+def identify(tmp_path):
+    network = NetworkSettings("custom", str(CASES / "crossings" / "case.sumocfg"))
+
+    def plan(target=MaxPressure, arguments=(), **settings):
+        controller = {"_target_": target, **dict(arguments)}
+        return Planner(tmp_path).plan(RunSettings(controller, network=network, **settings), "x").identity
+
+    return plan
+
+
+def test_runs_pair_by_group_and_pool_by_arm(identify):
+    base, seed = identify(), identify(seed=1)
+    tuned, longer = identify(arguments={"switch_cost": 7}), identify(duration=99)
+    assert len({run.hash for run in (base, seed, tuned, longer)}) == 4
+    assert base.group == seed.group == tuned.group != longer.group
+    assert base.arm == seed.arm == longer.arm != tuned.arm
+    assert identify(arguments={"switch_cost": 7.0}) == tuned
+
+
+def test_a_plugged_in_controllers_code_and_files_are_in_its_hash(identify, tmp_path, monkeypatch):
+    (tmp_path / "weights").write_text("1")
+    (tmp_path / "my_helper.py").write_text("GAIN = 1\n")
+    (tmp_path / "unrelated.py").write_text("")
+    (tmp_path / "my_plugin.py").write_text(
+        "from trafficlab.controllers.max_pressure import MaxPressure\n"
+        "class Mine(MaxPressure):\n"
+        f"    def input_files(self): return [{str(tmp_path / 'weights')!r}]\n"
+        "    def start(self, setup): from my_helper import GAIN\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def after_changing(name):
+        with (tmp_path / name).open("a") as file:
+            file.write("# changed\n")
+        fingerprint._module_digests.cache_clear()
+        return identify("my_plugin.Mine")
+
+    runs = [after_changing(name) for name in ("unrelated.py", "my_plugin.py", "my_helper.py", "weights")]
+    assert len({run.hash for run in runs}) == 4
+    assert len({(run.group, run.settings_key) for run in runs}) == 1
+    assert after_changing("unrelated.py") == runs[-1]
+    del sys.modules["my_plugin"]
+
+
+def test_the_code_in_the_hash_is_what_simulates_and_controls():
+    files = {path.relative_to(fingerprint.PACKAGE).as_posix() for path in fingerprint.code_files()}
+    assert {"simulation/shield.py", "controllers/max_pressure.py", "results/metrics.py"} <= files
+    for folder in ("llm/prompts/", "data/networks/tunis/"):
+        assert any(name.startswith(folder) for name in files)
+    assert not [
+        name for name in files if name.startswith(("sweep/", "report/", "results/t")) or ".pyc" in name
+    ]
+
+
+def test_code_that_changes_under_a_sweep_stops_it(lab, monkeypatch):
+    monkeypatch.setattr("trafficlab.sweep.plan.code_digest", lambda: "as it was then")
+    assert lab.run("seed=0,1") == 1
+    assert "The code has changed" in lab.text
+    assert [entry.status for entry in catalog(lab.out)] == ["failed", "missing"]
+
+
+def test_a_run_is_the_same_from_python_in_a_sweep_and_through_traci(lab, tmp_path):
+    lab.run("seed=3,4", "simulator=libsumo,traci")
+    network = NetworkSettings("custom", str(CASES / "crossings" / "case.sumocfg"))
+    settings = RunSettings({"_target_": MaxPressure}, network=network, seed=4, duration=60)
+    alone = run_one(settings, "mp", tmp_path / "alone")
+    assert alone.folder.name in {run.folder.name for run in all_runs(lab.out)}
+    for run in all_runs(lab.out):
+        same = run.result.metrics | {"wall_s": 0} == alone.result.metrics | {"wall_s": 0}
+        assert same == (run.identity.seed == 4)
+    assert run_one(settings, "mp", tmp_path / "alone") == alone
