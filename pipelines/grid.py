@@ -44,7 +44,7 @@ def plan_grid(command: Command[SweepSettings]) -> Grid:
         )
     asked = [run for grid in grids for run in _settings(command, grid, master, for_all)]
     first = asked[0][0]
-    out = Path(first.out).expanduser().absolute()
+    out = Path(first.out).expanduser().resolve()
     if any(settings.out != first.out for settings, _, _ in asked):
         raise InputError("out must be the same for every run of a sweep")
     if out.exists() and not out.is_dir():

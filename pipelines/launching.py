@@ -60,8 +60,11 @@ class HydraLaunch:
                 size = 1000  # Slurm's usual limit on an array.
             elif batch.at_once or kind == "LocalLauncher":  # These start all that they are given.
                 size = at_once
-            if kind == "RayLauncher" and not settings.ray.init.get("address"):
+            if kind == "RayLauncher" and not (settings.ray.init.get("address") or os.getenv("RAY_ADDRESS")):
+                # A cluster that we start ourselves has no need to listen beyond loopback.
+                os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
                 with open_dict(settings):
+                    settings.ray.init.address = "local"
                     settings.ray.init.setdefault("include_dashboard", False)
             loader: Any = _Numbered()
             launcher = Plugins.instance().instantiate_launcher(

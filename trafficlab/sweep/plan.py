@@ -97,7 +97,10 @@ class Planner:
         controller = self._once(inspect_controller, settings.controller)
         network = settings.network
         if network.path is not None:
-            network = replace(network, path=str(Path(network.path).expanduser().absolute()))
+            path = Path(
+                network.path
+            ).expanduser()  # A linked .sumocfg names its files from where the link is.
+            network = replace(network, path=str(path.parent.resolve() / path.name))
         # A wrong number is refused even where no model is used, but no key or server is needed there.
         llm = self._once(
             _resolve, settings.llm if controller.uses_model else replace(settings.llm, backend="rules")
@@ -184,7 +187,7 @@ def inspect_controller(config: dict[str, Any]) -> ControllerFacts:
 
 
 def _resolve(llm: LLMSettings) -> LLMSettings:
-    source = llm.source and str(Path(llm.source).expanduser().absolute())
+    source = llm.source and str(Path(llm.source).expanduser().resolve())
     return llm_settings.resolve(replace(llm, source=source))
 
 

@@ -39,8 +39,9 @@ class _Ending:
 
 def run_one(settings: RunSettings, name: str, out: Path, *, force: bool = False) -> Run:
     """One run from plain Python, stored in `out` as a sweep would store it, or reused from there."""
-    planned = Planner(out.absolute()).plan(settings, name)
-    slot = planned.slot(out.absolute())
+    out = Path(out).resolve()
+    planned = Planner(out).plan(settings, name)
+    slot = planned.slot(out)
     with slot.lock():
         run = None if force else slot.finished()
         if run is None:
