@@ -2,6 +2,7 @@
 
 import copy
 import os
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -16,6 +17,8 @@ from omegaconf import DictConfig, OmegaConf, open_dict
 from trafficlab.sweep.conductor import Batch
 from trafficlab.sweep.jobs import SweepFolder
 
+_SLURM_ARRAY_LIMIT = 1000
+
 
 class _Numbered:
     """Stands in for Hydra's config loader. Composing each job again would cost more than a short episode."""
@@ -26,8 +29,12 @@ class _Numbered:
         return config
 
 
-def _job(folder: SweepFolder, config: DictConfig) -> None:
+def _one_run(folder: SweepFolder, config: DictConfig) -> None:
     folder.run_job(config.job)
+
+
+def _runs_in_turn(folder: SweepFolder, numbers: list[int], _config: DictConfig) -> None:
+    folder.run_unclaimed(numbers)
 
 
 @dataclass
@@ -36,52 +43,49 @@ class HydraLaunch:
     """The sweep's own config, from which only the `hydra` part is kept."""
 
     def __call__(self, folder: SweepFolder, batches: list[Batch]) -> None:
-        from joblib import cpu_count, effective_n_jobs
-
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
         hydra.version.setbase("1.3")
         setup_globals()
-        results: list[JobReturn] = []
-        for batch in batches:
-            config = self._config(folder)
-            settings = config.hydra.launcher
-            kind = settings._target_.rpartition(".")[2]
-            at_once = min(batch.at_once or cpu_count(), len(batch.numbers))
-            size = len(batch.numbers)
-            if kind == "JoblibLauncher":
-                asked = settings.n_jobs
-                settings.n_jobs = (
-                    at_once if asked == -1 else min(effective_n_jobs(asked), batch.at_once or size, size)
-                )
-                # Jobs are long and unequal, so handing them out in bundles would leave a core idle.
-                settings.batch_size = "1"
-            elif kind == "SlurmLauncher":
-                settings.array_parallelism = min(settings.array_parallelism, batch.at_once or size)
-                size = 1000  # Slurm's usual limit on an array.
-            elif batch.at_once or kind == "LocalLauncher":  # These start all that they are given.
-                size = at_once
-            if kind == "RayLauncher" and not (settings.ray.init.get("address") or os.getenv("RAY_ADDRESS")):
-                # A cluster that we start ourselves has no need to listen beyond loopback.
-                os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
-                with open_dict(settings):
-                    settings.ray.init.address = "local"
-                    settings.ray.init.setdefault("include_dashboard", False)
-            loader: Any = _Numbered()
-            launcher = Plugins.instance().instantiate_launcher(
-                hydra_context=HydraContext(loader, Callbacks(config)),
-                task_function=partial(_job, folder),
-                config=config,
-            )
-            for first in range(0, len(batch.numbers), size):
-                if not folder.stopped():
-                    jobs = [[f"job={number}"] for number in batch.numbers[first : first + size]]
-                    results += launcher.launch(jobs, initial_job_idx=len(results))
-        for result in results:
+        for result in [result for batch in batches for result in self._launch(folder, batch)]:
             _ = result.return_value  # Raises what the job raised.
+
+    def _launch(self, folder: SweepFolder, batch: Batch) -> Iterator[JobReturn]:
+        from joblib import cpu_count, effective_n_jobs
+
+        config = self._config(folder)
+        settings = config.hydra.launcher
+        kind = settings._target_.rpartition(".")[2]
+        task: Callable[[DictConfig], None] = partial(_one_run, folder)
+        jobs = batch.numbers
+        together = min(batch.at_once or len(jobs), len(jobs))
+        if kind == "JoblibLauncher":
+            if settings.n_jobs != -1 or not batch.at_once:
+                together = min(together, effective_n_jobs(settings.n_jobs))
+            # Hydra spends about 70 ms on each job, so here a job is a worker that takes runs in turn.
+            settings.n_jobs, settings.batch_size = together, "1"
+            task, jobs = partial(_runs_in_turn, folder, jobs), list(range(together))
+        elif kind == "SlurmLauncher":
+            settings.array_parallelism = min(settings.array_parallelism, together)
+            together = _SLURM_ARRAY_LIMIT
+        elif kind == "LocalLauncher":  # It starts at once all that it is given.
+            together = batch.at_once or cpu_count()
+        elif kind == "RayLauncher" and not (settings.ray.init.get("address") or os.getenv("RAY_ADDRESS")):
+            # A cluster that we start ourselves has no need to listen beyond loopback.
+            os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+            with open_dict(settings):
+                settings.ray.init.address = "local"
+                settings.ray.init.setdefault("include_dashboard", False)
+        loader: Any = _Numbered()
+        context = HydraContext(loader, Callbacks(config))
+        launcher = Plugins.instance().instantiate_launcher(context, task, config)
+        for first in range(0, len(jobs), together):
+            if not folder.stopped():
+                overrides = [[f"job={number}"] for number in jobs[first : first + together]]
+                yield from launcher.launch(overrides, initial_job_idx=first)
 
     def _config(self, folder: SweepFolder) -> DictConfig:
         whole = copy.deepcopy(self.config)
-        whole.hydra.sweep.dir = str(folder.path).replace("${", "\\${")
+        whole.hydra.sweep.dir = str(folder.path)
         whole.hydra.sweep.subdir = "."
         OmegaConf.resolve(whole.hydra.launcher)
         config = OmegaConf.masked_copy(whole, "hydra")

@@ -35,7 +35,7 @@ class Batch:
 
 
 Launch = Callable[[SweepFolder, list[Batch]], None]
-"""Calls `SweepFolder.run_job` for every number, anywhere, and returns when all have ended."""
+"""Has the folder run every job of each batch, anywhere, and returns when all have ended."""
 
 
 class _Interrupted(KeyboardInterrupt):

@@ -19,7 +19,9 @@ from pathlib import Path
 
 from filelock import Timeout
 
+from trafficlab.results.run_folder import Run
 from trafficlab.sweep.plan import PlannedRun
+from trafficlab.sweep.storage import Slot
 from trafficlab.sweep.supervisor import START_ALLOWANCE, supervise, warm_up
 
 
@@ -75,11 +77,36 @@ class SweepFolder:
         for folder in (self._waiting, self._running):
             shutil.rmtree(folder, ignore_errors=True)
 
+    def run_unclaimed(self, numbers: list[int]) -> None:
+        """Run, one after another, those that no other worker has taken."""
+        failure = None
+        for number in numbers:
+            try:
+                if not self.stopped() and self._claim(number):
+                    self.run_job(number)
+            except Exception as error:
+                failure = failure or error
+        if failure:
+            raise failure
+
+    def _claim(self, number: int) -> bool:
+        progress = self._running / str(number)
+        try:
+            progress.touch(exist_ok=False)
+        except FileExistsError:
+            return False
+        if (self._waiting / str(number)).exists():
+            return True
+        progress.unlink()
+        return False
+
     def run_job(self, number: int) -> None:
-        """What a launcher's worker does: write one run folder, unless another sweep does so first."""
+        """Write one run folder, unless another sweep does so first."""
         if self.stopped():
             return
-        with (self._waiting / str(number)).open("rb") as file:
+        waiting, progress = self._waiting / str(number), self._running / str(number)
+        progress.touch()
+        with waiting.open("rb") as file:
             directory, path = pickle.load(file)
             with contextlib.suppress(OSError):
                 os.chdir(directory)
@@ -92,32 +119,31 @@ class SweepFolder:
                 return
             with contextlib.suppress(Timeout):
                 lock.acquire(timeout=0.25)
-        progress = self._running / str(number)
         try:
-            progress.touch()
             run = slot.finished()
-            if run is None or run.result.attempt == job.replaces:
-                if job.fork:
-                    # If loading a controller hangs, the worker ends, and the run is tried again in isolation.
-                    faulthandler.dump_traceback_later(
-                        min(job.hang_s * START_ALLOWANCE, 86400), exit=True, file=2
-                    )
-                    warm_up(job.planned)
-                    faulthandler.cancel_dump_traceback_later()
-                run = supervise(
-                    job.planned,
-                    slot,
-                    hang_s=job.hang_s,
-                    fork=job.fork,
-                    on_progress=lambda share: _resize(progress, round(100 * share)),
-                    should_stop=self.stopped,
-                    on_fatal=self.stop,
-                )
-            if run:
-                (self._waiting / str(number)).unlink(missing_ok=True)
+            if (run and run.result.attempt != job.replaces) or self._supervise(job, slot, progress):
+                waiting.unlink(missing_ok=True)
                 progress.unlink(missing_ok=True)
         finally:
             lock.release()
+
+    def _supervise(self, job: Job, slot: Slot, progress: Path) -> Run | None:
+        if job.fork:
+            # If loading a controller hangs, the worker ends, and the run is tried again in isolation.
+            faulthandler.dump_traceback_later(min(job.hang_s * START_ALLOWANCE, 86400), exit=True, file=2)
+            try:
+                warm_up(job.planned)
+            finally:
+                faulthandler.cancel_dump_traceback_later()
+        return supervise(
+            job.planned,
+            slot,
+            hang_s=job.hang_s,
+            fork=job.fork,
+            on_progress=lambda share: _resize(progress, round(100 * share)),
+            should_stop=self.stopped,
+            on_fatal=self.stop,
+        )
 
 
 def _resize(path: Path, size: int) -> None:

@@ -17,10 +17,9 @@ from typing import Any
 import yaml
 from filelock import FileLock
 
+from trafficlab.llm.accounting import DEGRADED_SHARE
 from trafficlab.results import run_folder
 from trafficlab.results.run_folder import Identity, Result, Run, Status, read_run
-
-DEGRADED_SHARE = 0.2
 
 
 def time_id() -> str:
