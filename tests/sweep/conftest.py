@@ -3,6 +3,7 @@
 import csv
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import time
@@ -57,9 +58,15 @@ class Lab:
 
         return MlflowClient(uri or local_uri(self.out))
 
-    def tracked(self, uri=None, view=1):
+    def tracked(self, uri=None, view=1, experiment="trafficlab"):
         client = self.client(uri)
-        return client.search_runs([client.get_experiment_by_name("trafficlab").experiment_id], "", view)
+        return client.search_runs([client.get_experiment_by_name(experiment).experiment_id], "", view)
+
+
+def closed_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
 
 
 def wait_until(condition, what):

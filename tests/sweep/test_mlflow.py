@@ -1,19 +1,13 @@
 import contextlib
 import shutil
-import socket
 import sqlite3
 
 import pytest
 
+from tests.sweep.conftest import closed_port
 from trafficlab.results import mirror
 from trafficlab.results.run_folder import all_runs
 from trafficlab.results.table import RUN_COLUMNS, spreadsheet_safe
-
-
-def closed_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 def test_mlflow_has_every_column_the_settings_the_series_and_the_files(lab):

@@ -1,3 +1,4 @@
+import inspect
 import json
 import shutil
 import sys
@@ -20,8 +21,9 @@ def attempts(lab):
 
 def test_repeating_reuses_and_force_runs_again(lab):
     assert lab.run("seed=0,1") == 0
+    default = inspect.signature(MaxPressure).parameters["switch_cost"].default
     first, results = attempts(lab), lab.results()
-    assert lab.run("seed=0,1,2", "llm=rules", "llm.max_calls=3", "controller.switch_cost=" + str(COST)) == 0
+    assert lab.run("seed=0,1,2", "llm=rules", "llm.max_calls=3", f"controller.switch_cost={default}") == 0
     assert "3 runs: 2 reused" in lab.text
     assert [run.result.attempt for run in all_runs(lab.out)][:2] == first
     assert lab.run("seed=0,1", "force=true") == 0
@@ -29,9 +31,6 @@ def test_repeating_reuses_and_force_runs_again(lab):
     assert not set(attempts(lab)) & set(first)
     assert [row for row in lab.results() if row["seed"] != "2"] == results
     assert len(lab.tracked()) == 3
-
-
-COST = MaxPressure.__init__.__defaults__[0]
 
 
 @pytest.mark.parametrize("name", ["result.json", "tripinfo.xml.gz"])
@@ -106,7 +105,7 @@ def test_a_plugged_in_controllers_code_and_files_are_in_its_hash(identify, tmp_p
     def after_changing(name):
         with (tmp_path / name).open("a") as file:
             file.write("# changed\n")
-        fingerprint._module_digests.cache_clear()
+        fingerprint._source_digests.cache_clear()
         return identify("my_plugin.Mine")
 
     runs = [after_changing(name) for name in ("unrelated.py", "my_plugin.py", "my_helper.py", "weights")]
@@ -114,6 +113,12 @@ def test_a_plugged_in_controllers_code_and_files_are_in_its_hash(identify, tmp_p
     assert len({(run.group, run.settings_key) for run in runs}) == 1
     assert after_changing("unrelated.py") == runs[-1]
     del sys.modules["my_plugin"]
+
+
+def test_a_class_redefined_in_a_notebook_is_new_code(identify):
+    first, second = (type("Mine", (MaxPressure,), {"__module__": "cell"}) for _ in range(2))
+    assert identify(first) == identify(first)
+    assert identify(first).hash != identify(second).hash
 
 
 def test_the_code_in_the_hash_is_what_simulates_and_controls():

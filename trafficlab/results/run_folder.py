@@ -63,7 +63,7 @@ class Identity:
 
     @property
     def own_overrides(self) -> tuple[str, ...]:
-        return tuple(word for word in self.overrides if word.startswith(("controller.", "llm.")))
+        return tuple(word for word in self.overrides if word.startswith(("controller.", "llm.", "llm=")))
 
     @property
     def shared_overrides(self) -> tuple[str, ...]:

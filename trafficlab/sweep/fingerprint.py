@@ -6,6 +6,7 @@ import importlib.metadata
 import importlib.util
 import json
 import sys
+import uuid
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
@@ -51,16 +52,19 @@ def code_digest() -> str:
 
 def plugin_digests(objects: Iterable[Any]) -> list[str]:
     """For classes and functions from outside trafficlab: their files, and the user's files they import."""
-    modules = {owner.__module__ for item in objects for owner in getattr(item, "__mro__", [item])}
-    return sorted({digest for name in modules for digest in _module_digests(name)})
+    owners = {owner for item in objects for owner in getattr(item, "__mro__", [item])}
+    return sorted({digest for owner in owners for digest in _source_digests(owner)})
 
 
 @cache
-def _module_digests(name: str) -> list[str]:
+def _source_digests(owner: Any) -> list[str]:
+    name = owner.__module__
     top = name.partition(".")[0]
     file = getattr(sys.modules.get(name), "__file__", None)
-    if top in _OURS or not file or (top in sys.stdlib_module_names and _is_installed(Path(file))):
+    if top in _OURS or (top in sys.stdlib_module_names and (not file or _is_installed(Path(file)))):
         return []
+    if not file:  # Defined in a notebook. With no source to compare, each definition counts as new code.
+        return [uuid.uuid4().hex]
     home = Path(file).parents[name.count(".") + (Path(file).stem == "__init__")]
     local = [folder for entry in sys.path if not _is_installed(folder := Path(entry).absolute())]
     found = {Path(file): name}
