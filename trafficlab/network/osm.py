@@ -53,7 +53,9 @@ def check_box(box: Sequence[float]) -> None:
 def download(box: Sequence[float], url: str) -> Path:
     """The roads in a box from an Overpass server, kept in the user's cache from then on."""
     west, south, east, north = (f"{degrees:.7f}" for degrees in box)
-    query = f"[timeout:180];way[highway]({south},{west},{north},{east});(._;rel(bw)[type=restriction];>;);out;"
+    query = (
+        f"[timeout:180];way[highway]({south},{west},{north},{east});(._;rel(bw)[type=restriction];>;);out;"
+    )
     address = f"{url}{'&' if '?' in url else '?'}{urlencode({'data': query})}"
     path = cache_dir() / "osm" / f"{hashlib.sha256(address.encode()).hexdigest()[:16]}.osm.xml.gz"
     if path.exists():

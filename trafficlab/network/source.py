@@ -6,6 +6,7 @@ from pathlib import Path
 
 from trafficlab.errors import InputError
 from trafficlab.network import osm
+from trafficlab.network.roads import check_size
 from trafficlab.network.store import digest, stored
 from trafficlab.network.xmlfiles import copy_plain, root_tag
 from trafficlab.tools import run_tool
@@ -72,7 +73,9 @@ def locate(network: NetworkSettings) -> Source:
         path = Path(network.path).expanduser().absolute()
         tag = root_tag(path)
         if tag not in _KINDS:
-            raise InputError(f"{path} holds <{tag}>, but network.path takes a .sumocfg, .net.xml or .osm file")
+            raise InputError(
+                f"{path} holds <{tag}>, but network.path takes a .sumocfg, .net.xml or .osm file"
+            )
         source = Source(_KINDS[tag], path, str(path))
     elif network.bbox is not None or network.name == "monaco":
         box = [float(degrees) for degrees in network.bbox or MONACO]
@@ -97,6 +100,7 @@ def build_net(network: NetworkSettings, source: Source, store: Path) -> Path:
         elif source.kind == "osm":
             osm.convert(source.path, folder / NET, network.left_hand, source.label)
         else:
+            check_size(source.path, source.label)
             copy_plain(source.path, folder / NET)
 
     key = [[digest(file) for file in source.files], network.left_hand]

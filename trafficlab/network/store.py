@@ -8,11 +8,12 @@ from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from trafficlab.errors import InputError
 
 _PACKAGE = Path(__file__).parents[1]
-_BUILDERS = ("tools.py", "network/source.py", "network/osm*.py", "network/xmlfiles.py", "scenarios/*.py")
+_BUILDERS = ("tools.py", "network/*.py", "scenarios/*.py")
 
 
 def digest(path: Path) -> str:
@@ -54,3 +55,9 @@ def stored(store: Path, kind: str, key: object, build: Callable[[Path], object])
         finally:
             shutil.rmtree(draft, ignore_errors=True)
     return folder
+
+
+def remembered(store: Path, kind: str, key: object, compute: Callable[[], object]) -> Any:
+    """What `compute` returned the first time, read back as JSON."""
+    folder = stored(store, kind, key, lambda draft: (draft / "value.json").write_text(json.dumps(compute())))
+    return json.loads((folder / "value.json").read_text())

@@ -1,6 +1,7 @@
 """The SUMO input of one episode."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 
@@ -33,3 +34,5 @@ class Inputs:
     incidents: tuple[Incident, ...] = ()
     leave_alone: tuple[str, ...] = ()
     """Ids of lights that the user wants left on their own program."""
+    options: Mapping[str, str | Sequence[Path]] = field(default_factory=dict, compare=False)
+    """What `config` says, by SUMO's name for each option."""

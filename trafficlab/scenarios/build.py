@@ -1,0 +1,236 @@
+"""From settings to the SUMO input of an episode."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from trafficlab.errors import InputError
+from trafficlab.network.source import NetworkSettings, locate
+from trafficlab.network.store import stored
+from trafficlab.scenarios import demand as travellers
+from trafficlab.scenarios import events, incidents
+from trafficlab.scenarios.city import City, files_of, key_of
+from trafficlab.scenarios.config import Options, write_options
+from trafficlab.scenarios.inputs import Incident, Inputs
+from trafficlab.scenarios.settings import (
+    DEFAULT_DURATION_S,
+    MAX_DURATION_S,
+    DemandSettings,
+    ScenarioSettings,
+    check_duration,
+)
+from trafficlab.scenarios.sumocfg import read_sumocfg, seconds
+
+MAX_TRAVELLERS = 2_000_000
+DRAIN_S = 4 * 3600.0
+"""How long after its last departure a scenario without an end is given to empty."""
+MAX_SEED = 2**31 - 1
+_PROBE_S = 600.0
+
+
+def input_files(network: NetworkSettings) -> list[Path]:
+    """Every file whose content can change the result."""
+    source = locate(network)
+    return [*source.files, *(read_sumocfg(source.path).files if source.kind == "sumocfg" else ())]
+
+
+def check_inputs(
+    network: NetworkSettings,
+    scenario: ScenarioSettings,
+    demand: DemandSettings,
+    duration_s: float | None,
+    store: Path,
+) -> None:
+    """Refuse what cannot run, and build what all seeds share."""
+    build_inputs(network, scenario, demand, 0, duration_s, store)
+
+
+def build_inputs(
+    network: NetworkSettings,
+    scenario: ScenarioSettings,
+    demand: DemandSettings,
+    seed: int,
+    duration_s: float | None,
+    store: Path,
+) -> Inputs:
+    """Write the input under `store`, or find it there. Any number of processes may share a store."""
+    check_duration(duration_s)
+    if not 0 <= seed <= MAX_SEED:
+        raise InputError(f"seed must be between 0 and {MAX_SEED}, not {seed}")
+    city = City(network, Path(store).absolute())
+    span = _span(city, duration_s)
+    options = _background(city, demand, span, seed)
+    added, blocked = _additions(city, scenario, demand, span, seed, set(network.leave_alone))
+    options["route-files"] = [*files_of(options, "route-files"), *added]
+    folder = stored(
+        city.store, "run", key_of(options), lambda draft: write_options(options, draft / "run.sumocfg")
+    )
+    return Inputs(
+        config=folder / "run.sumocfg",
+        net_file=city.net,
+        route_files=files_of(options, "route-files"),
+        additional_files=files_of(options, "additional-files"),
+        seed=seed,
+        begin_s=span.begin_s,
+        end_s=span.end_s,
+        until_empty=span.until_empty,
+        incidents=blocked,
+        leave_alone=tuple(network.leave_alone),
+        options=options,
+    )
+
+
+def write_config(inputs: Inputs, path: Path) -> None:
+    """Write a .sumocfg with which plain `sumo -c` runs the same inputs from any working directory."""
+    write_options(inputs.options, path)
+
+
+@dataclass(frozen=True)
+class _Span:
+    begin_s: float
+    end_s: float
+    until_empty: bool
+    traffic_s: float
+    """For how long vehicles set off."""
+
+
+def _span(city: City, duration_s: float | None) -> _Span:
+    user = city.user
+    if user is None:
+        duration_s = float(duration_s or DEFAULT_DURATION_S)
+        return _Span(0.0, duration_s, False, duration_s)
+    begin_s = user.begin_s
+    end_s = begin_s + duration_s if duration_s else user.end_s
+    last_s = (user.last_departure_s if end_s is None else end_s) - begin_s
+    if last_s > MAX_DURATION_S:
+        raise InputError(
+            f"{city.label} spans {last_s:.0f} s, over the limit of {MAX_DURATION_S:.0f} s. "
+            "Run its start with duration=3600"
+        )
+    if end_s is not None and end_s <= begin_s:
+        raise InputError(f"{city.label} ends at {end_s:g} s, which is not after its begin at {begin_s:g} s")
+    if user.last_departure_s < begin_s and "load-state" not in city.options:
+        raise InputError(
+            f"{city.label} has no vehicle that leaves after its begin at {begin_s:g} s. "
+            "For generated demand, give its .net.xml as network.path"
+        )
+    traffic_s = min(last_s, max(60.0, user.last_departure_s - begin_s)) or 60.0
+    return _Span(begin_s, end_s or begin_s + last_s + DRAIN_S, end_s is None, traffic_s)
+
+
+def _background(city: City, demand: DemandSettings, span: _Span, seed: int) -> dict[str, str | list[Path]]:
+    """The options of the `normal` scenario."""
+    options = {name: value if isinstance(value, str) else list(value) for name, value in city.options.items()}
+    options.setdefault("time-to-teleport", "-1")
+    options |= {"seed": str(seed), "begin": f"{span.begin_s:.3f}"}
+    user = city.user
+    # Flows without an end take the config's, so a new one could squeeze them or make them invalid.
+    if not span.until_empty and not (user and (user.spreads_to_end or user.last_open_flow_s > span.end_s)):
+        options["end"] = f"{span.end_s:.3f}"
+    if user:
+        if demand.factor != 1:
+            raise InputError(
+                f"{city.label} brings its own demand, so demand={demand.name} and demand.scale do not apply. "
+                "Set `scale` in that file, or give its .net.xml as network.path"
+            )
+        return options
+
+    def build(folder: Path) -> None:
+        routes, walks = city.car_routes(), city.walks()
+        per_hour = demand.factor * sum(vph for _, vph in routes) + demand.walkers_per_crossing_ph * len(walks)
+        if (count := per_hour * span.traffic_s / 3600) > MAX_TRAVELLERS:
+            raise InputError(
+                f"This demand and duration make {count:,.0f} trips, over the limit of {MAX_TRAVELLERS:,}"
+            )
+        cars = travellers.cars(routes, demand.factor, span.traffic_s, seed)
+        travellers.write_routes(folder / "cars.rou.xml", cars)
+        walkers = travellers.walkers(walks, demand.walkers_per_crossing_ph, span.traffic_s, seed)
+        travellers.write_routes(folder / "walkers.rou.xml", walkers)
+
+    key = [key_of(city.options), demand.factor, demand.walkers_per_crossing_ph, span.traffic_s, seed]
+    folder = stored(city.store, "demand", key, build)
+    return options | {"route-files": [folder / "cars.rou.xml", folder / "walkers.rou.xml"]}
+
+
+def _stage(city: City, scenario: ScenarioSettings, span: _Span) -> events.Stage:
+    user = city.user
+    if user is None:
+        return events.Stage(span.begin_s, span.traffic_s)
+    classes = user.vehicle_classes
+    for name, clashes in (
+        ("ev", scenario.ev_count(span.traffic_s) and classes.get("ev", "emergency") != "emergency"),
+        ("incident", scenario.incident_count() and "incident" in classes),
+    ):
+        if clashes:
+            raise InputError(
+                f"{city.label} has its own vehicle type {name!r}, a name that scenario={scenario.name} needs. "
+                "Rename that type"
+            )
+    scale = seconds(user.options.get("scale"), 1)
+    return events.Stage(
+        span.begin_s, span.traffic_s, scale, frozenset(classes), frozenset(user.ids_like_ours)
+    )
+
+
+def _additions(
+    city: City,
+    scenario: ScenarioSettings,
+    demand: DemandSettings,
+    span: _Span,
+    seed: int,
+    left_alone: set[str],
+) -> tuple[list[Path], tuple[Incident, ...]]:
+    """The route files that the scenario adds, and its incidents."""
+    stage = _stage(city, scenario, span)
+    ev_count, crowd_size = scenario.ev_count(stage.span_s), scenario.crowd_size(stage.span_s)
+    if not (ev_count or crowd_size or scenario.incident_count()):
+        return [], ()
+
+    def build(folder: Path) -> None:
+        parts: dict[str, Iterable[str]] = {}
+        blocked = {}
+        if ev_count:
+            parts["emergency"] = events.emergency_vehicles(city.ev_routes(), ev_count, stage, seed)
+        if crowd_size:
+            walks = [walk for walk in city.walks() if walk.light not in left_alone]
+            if not walks:
+                raise InputError(
+                    f"A crowd needs a crossing between sidewalks at a controlled light, and {city.label} has none. "
+                    "netconvert adds them with --sidewalks.guess --crossings.guess"
+                )
+            parts["crowd"] = events.crowd(walks, crowd_size, scenario.crowd_crossings, stage, seed)
+        if count := scenario.incident_count():
+            sites = [site for site in _sites(city, scenario, demand, span) if site.light not in left_alone]
+            if len(sites) < count:
+                raise InputError(
+                    f"Cannot block {count} of the lanes of {city.label}: {len(sites)} approaches to a "
+                    "controlled light are long enough and carry cars at that time"
+                )
+            blocked = incidents.choose(sites, scenario, stage, seed)
+            parts["incident"] = incidents.stopped_vehicles(blocked, stage)
+        for name, lines in parts.items():
+            travellers.write_routes(folder / f"{name}.rou.xml", lines)
+        (folder / "incidents.json").write_text(json.dumps([asdict(each) for each in blocked.values()]))
+
+    key = [key_of(city.options), asdict(scenario), asdict(demand), asdict(span), seed, sorted(left_alone)]
+    folder = stored(city.store, "events", key, build)
+    blocked = tuple(Incident(**row) for row in json.loads((folder / "incidents.json").read_text()))
+    return sorted(folder.glob("*.rou.xml")), blocked
+
+
+def _sites(
+    city: City, scenario: ScenarioSettings, demand: DemandSettings, span: _Span
+) -> list[incidents.Site]:
+    """Where an incident could be. One short run serves every seed, and any kind of demand."""
+    options: Options = _background(city, demand, span, 0)
+    begin_s, _ = incidents.window(scenario, _stage(city, scenario, span))
+    begin_s = max(span.begin_s, begin_s - _PROBE_S / 4)
+    end_s = max(begin_s + _PROBE_S, city.user.last_open_flow_s if city.user else 0)
+
+    def build(folder: Path) -> None:
+        counts = incidents.count_lanes(options, begin_s, end_s, folder, city.label)
+        (folder / "sites.json").write_text(json.dumps(incidents.busy_sites(city.roads, counts)))
+
+    folder = stored(city.store, "sites", [key_of(options), begin_s], build)
+    return [incidents.Site(*row) for row in json.loads((folder / "sites.json").read_text())]

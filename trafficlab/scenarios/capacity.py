@@ -1,0 +1,104 @@
+"""Scale routes to what a network can carry.
+
+A turn's load is its flow as a share of what `medium` allows there. All routes are first scaled so that the
+typical light is fully loaded. Those through anything overloaded are then thinned, so that one weak junction
+neither locks up nor starves the rest of the city.
+"""
+
+from collections import defaultdict
+from itertools import pairwise
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from trafficlab.network.model import GREEN, PRIORITY
+from trafficlab.network.roads import Connection, Roads
+from trafficlab.scenarios.routes import Gates, Route, Streets
+
+LIGHT_VPH = 750.0
+"""The busiest lanes of a light's phases, added up."""
+LANE_VPH = 600.0
+YIELDING_VPH = 400.0
+"""A lane that gives way, when nothing else uses the junction."""
+YIELDING_DECAY_VPH = 700.0
+RIGHT_BEFORE_LEFT_VPH = 250.0
+"""The whole junction. With more, a car soon waits on every arm at once."""
+_ROUNDS = 12
+
+
+class _Loads:
+    def __init__(self, streets: Streets) -> None:
+        self.streets = streets
+        self.phases = {
+            link: _phase_of(link, streets.roads)
+            for links in streets.turns.values()
+            for link in links
+            if link.light
+        }
+
+    def measure(self, turn_vph: np.ndarray) -> tuple[np.ndarray, list[float]]:
+        """The load of each turn, and of each light."""
+        roads, turns = self.streets.roads, self.streets.turns
+        lane_vph: dict[str, float] = defaultdict(float)
+        edge_vph: dict[str, float] = defaultdict(float)
+        junction_vph: dict[str, float] = defaultdict(float)
+        by_phase: dict[tuple[str, int, str], float] = defaultdict(float)
+        for ((source, _), links), vph in zip(turns.items(), turn_vph.tolist(), strict=True):
+            edge_vph[source] += vph
+            junction_vph[roads.edges[source].end] += vph
+            for link in links:
+                lane_vph[link.from_lane.id] += vph / len(links)
+                if link.light:
+                    phase, cost = self.phases[link]
+                    by_phase[link.light, phase, link.from_lane.id] += cost * vph / len(links)
+        critical: dict[str, dict[int, float]] = defaultdict(dict)
+        for (light, phase, _), vph in by_phase.items():
+            critical[light][phase] = max(critical[light].get(phase, 0), vph)
+        lights = {light: sum(phases.values()) / LIGHT_VPH for light, phases in critical.items()}
+
+        def load(link: Connection) -> float:
+            junction = roads.edges[link.from_edge].end
+            own_vph = lane_vph[link.from_lane.id]
+            if link.light:
+                return max(own_vph / LANE_VPH, lights[link.light])
+            if roads.junction_types.get(junction) in ("right_before_left", "left_before_right"):
+                return junction_vph[junction] / RIGHT_BEFORE_LEFT_VPH
+            if link.yields:
+                others_vph = junction_vph[junction] - edge_vph[link.from_edge]
+                return own_vph / YIELDING_VPH + others_vph / YIELDING_DECAY_VPH / 1.5
+            return own_vph / LANE_VPH
+
+        loads = [sum(map(load, links)) / len(links) for links in turns.values()]
+        return np.array(loads), [value for value in lights.values() if value > 0]
+
+
+def _phase_of(link: Connection, roads: Roads) -> tuple[int, float]:
+    """The phase that serves a link best, and how many cars going straight on one of its cars is worth."""
+    signals = [state[link.index] for state in roads.states[link.light]]
+    phase = next((i for i, signal in enumerate(signals) if signal in GREEN), 0)
+    if link.direction in "lLt":
+        protected = next((i for i, signal in enumerate(signals) if signal in PRIORITY), None)
+        return (phase, 2.5) if protected is None else (protected, 1.2)
+    return phase, 1.0
+
+
+def carried_routes(roads: Roads, gates: Gates | None) -> list[tuple[Route, float]]:
+    """Routes with their vehicles an hour at `medium`."""
+    streets = Streets(roads)
+    found = list(streets.routes(gates))
+    if gates or not found:
+        return found
+    routes = [route for route, _ in found]
+    # Traffic that meets no light only dilutes a comparison of controllers.
+    vph = np.array([weight * (1 if streets.lights_on(route) else 0.2) for route, weight in found])
+    number = {turn: position for position, turn in enumerate(streets.turns)}
+    steps = [number[turn] for route in routes for turn in pairwise(route)]
+    starts = np.cumsum([0] + [len(route) - 1 for route in routes])
+    uses = csr_array((np.ones(len(steps)), steps, starts), shape=(len(routes), len(number)))
+    loads = _Loads(streets)
+    turn_loads, light_loads = loads.measure(vph @ uses)
+    vph /= np.median(light_loads) if light_loads else turn_loads.max()
+    for remaining in reversed(range(_ROUNDS)):
+        worst = np.maximum.reduceat(loads.measure(vph @ uses)[0][steps], starts[:-1])
+        vph /= np.maximum(worst, 1) ** (0.5 if remaining else 1)
+    return list(zip(routes, vph.tolist(), strict=True))

@@ -1,0 +1,120 @@
+"""A network in the store, with the facts about it that every seed and scenario share."""
+
+import csv
+import os
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from trafficlab.errors import InputError
+from trafficlab.network.roads import Roads, read_roads
+from trafficlab.network.signals import add_signals
+from trafficlab.network.source import NetworkSettings, build_net, locate
+from trafficlab.network.store import remembered, stored
+from trafficlab.scenarios.config import Options, check_loads
+from trafficlab.scenarios.demand import WeightedRoutes
+from trafficlab.scenarios.events import EvRoute
+from trafficlab.scenarios.sumocfg import read_sumocfg
+from trafficlab.scenarios.walks import Walk, crossing_walks
+
+
+def key_of(options: Options) -> dict[str, object]:
+    """Files in the store are known by their folder, whose name covers their content."""
+    return {
+        name: value if isinstance(value, str) else [f"{file.parent.name}/{file.name}" for file in value]
+        for name, value in options.items()
+    }
+
+
+def files_of(options: Options, name: str) -> tuple[Path, ...]:
+    return tuple(map(Path, options.get(name, ())))
+
+
+class City:
+    """Building one refuses a network that SUMO cannot load, or that has no light."""
+
+    def __init__(self, network: NetworkSettings, store: Path) -> None:
+        source = locate(network)
+        self.store, self.label = store, source.label
+        self.user = read_sumocfg(source.path) if source.kind == "sumocfg" else None
+        self.options = dict(
+            self.user.copy_to(store) if self.user else {"net-file": [build_net(network, source, store)]}
+        )
+        self._gates_file = self.net.with_name("gates.csv")
+        self._check_loads(source.path)
+        if network.add_signals or network.signals_at:
+            named = list(network.signals_at)
+            self.options["net-file"] = [add_signals(self.net, network.add_signals, named, store, self.label)]
+        self._check_lights(list(network.leave_alone))
+
+    @property
+    def net(self) -> Path:
+        return files_of(self.options, "net-file")[0]
+
+    @cached_property
+    def roads(self) -> Roads:
+        return read_roads(self.net, self._additional_files)
+
+    @property
+    def _additional_files(self) -> tuple[Path, ...]:
+        return files_of(self.options, "additional-files")
+
+    def _check_loads(self, source: Path) -> None:
+        def check(folder: Path) -> None:
+            copies = os.path.relpath(self.net.parent, folder)
+            files = self.user.files if self.user else {source: self.net.name}
+            originals = {f"{copies}/{name}": str(file) for file, name in files.items()}
+            check_loads(self.options, folder, self.label, originals)
+
+        stored(self.store, "loads", key_of(self.options), check)
+
+    def _check_lights(self, leave_alone: list[str]) -> None:
+        lights = self._fact("lights", lambda: sorted(self.roads.lights))
+        if not lights:
+            raise InputError(
+                f"{self.label} has no traffic light. Give its largest junctions one with network.add_signals=5, "
+                "or name the junctions with network.signals_at=[ID,...]"
+            )
+        if unknown := [light for light in leave_alone if light not in lights]:
+            raise InputError(
+                f"network.leave_alone: {self.label} has no road light {unknown[0]!r}. "
+                f"It has {', '.join(lights[:20])}{', ...' if len(lights) > 20 else ''}"
+            )
+
+    def _fact(self, kind: str, compute: Callable[[], object]) -> Any:
+        key = key_of({"net": [self.net], "additional": self._additional_files})
+        return remembered(self.store, kind, key, compute)
+
+    def _gates(self) -> dict[str, float] | None:
+        """The traffic at the rim of a network that we ship, if it states that."""
+        if not self._gates_file.exists():
+            return None
+        with self._gates_file.open(encoding="utf-8") as file:
+            return {row["edge"]: float(row["vph"]) for row in csv.DictReader(file)}
+
+    def car_routes(self) -> WeightedRoutes:
+        def compute() -> object:
+            from trafficlab.scenarios.capacity import carried_routes  # SciPy is slow to import
+
+            return carried_routes(self.roads, self._gates())
+
+        if routes := self._fact("routes", compute):
+            return routes
+        raise InputError(f"{self.label} has no connected roads open to cars, so no demand can be generated")
+
+    def ev_routes(self) -> list[EvRoute]:
+        def compute() -> object:
+            from trafficlab.scenarios.routes import emergency_routes
+
+            return emergency_routes(self.roads, self._gates())
+
+        if routes := self._fact("ev-routes", compute):
+            return routes
+        raise InputError(
+            f"Emergency vehicles cannot drive on {self.label}: no way through a light is open to both "
+            "the passenger and the emergency vehicle class"
+        )
+
+    def walks(self) -> list[Walk]:
+        return [Walk(*row) for row in self._fact("walks", lambda: crossing_walks(self.roads))]

@@ -1,0 +1,57 @@
+"""The .sumocfg files that we write, and trial runs of them."""
+
+import os
+import subprocess
+import xml.etree.ElementTree as ET
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from trafficlab.errors import InputError
+from trafficlab.tools import binary, sumo_errors
+
+Options = Mapping[str, str | Sequence[Path]]
+"""SUMO's options by name: plain text, or the files that the option reads."""
+
+
+def write_xml(root: ET.Element, path: Path) -> None:
+    ET.indent(root)
+    path.write_text(ET.tostring(root, "unicode", xml_declaration=False) + "\n", encoding="utf-8")
+
+
+def write_options(options: Options, path: Path) -> None:
+    """Files are named by relative path, so that the folder holding them all can be moved."""
+    root = ET.Element("configuration")
+    here = path.parent.resolve()
+    for name, value in options.items():
+        if not isinstance(value, str):
+            value = ",".join(Path(os.path.relpath(file.resolve(), here)).as_posix() for file in value)
+        if value:
+            ET.SubElement(root, name, value=value)
+    write_xml(root, path)
+
+
+def check_loads(options: Options, folder: Path, label: str, originals: Mapping[str, str]) -> None:
+    """Have SUMO load everything, all routes too. `originals` gives the user's path for a copy's name."""
+    write_options({**options, "route-steps": "0", "verbose": "true"}, folder / "check.sumocfg")
+    log = []
+    with subprocess.Popen(
+        [binary("sumo"), "-c", "check.sumocfg", "--no-warnings"],
+        cwd=folder,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    ) as sumo:
+        assert sumo.stdout
+        try:
+            # An early --end would not do: flows without an end of their own take it for theirs.
+            for line in sumo.stdout:
+                if line.startswith("Simulation version"):
+                    return
+                log.append(line.replace("... Error:", "...\nError:"))
+        finally:
+            sumo.kill()
+    reason = sumo_errors("".join(log)) or "it stopped while loading"
+    for copy, original in originals.items():
+        reason = reason.replace(copy, original)
+    raise InputError(f"SUMO cannot load {label}: {reason}")

@@ -1,0 +1,229 @@
+"""A user's .sumocfg, copied into the store with everything it reads and nothing that it writes.
+
+SUMO then never opens the user's folder, which may be read-only, be edited during a sweep, or have a comma
+in its path.
+"""
+
+import math
+import os
+import re
+import shutil
+import tempfile
+import xml.etree.ElementTree as ET
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import unquote
+
+from trafficlab.errors import InputError
+from trafficlab.network.roads import check_size
+from trafficlab.network.store import digest, stored
+from trafficlab.network.xmlfiles import copy_edited, copy_plain, root_tag, scan
+from trafficlab.scenarios.config import Options
+from trafficlab.tools import run_tool
+
+MAX_FILES = 1000
+MAX_INCLUDE_DEPTH = 20
+OUR_ID_STEMS = ("ev", "incident", "crowd")
+
+_DROPPED_SECTIONS = {"configuration", "output", "report", "traci_server", "gui_only"}
+_DROPPED_OPTIONS = re.compile(
+    r"random|seed|.*\.output|device\.tripinfo\..*|device\.(ssm|toc)\.file|device\.ssm\.filter-edges\..*"
+)
+_KEPT_OPTIONS = re.compile(r"xml-validation.*")
+_XML_OPTIONS = ("net-file", "route-files", "additional-files", "weight-files", "load-state")
+_OTHER_FILE_OPTIONS = ("astar.all-distances", "astar.landmark-distances", "device.fcd-replay.files")
+_READS_ITS_FILE = {"rerouter", "variableSpeedSign", "calibrator"}
+_INPUT_ATTRIBUTES = {
+    "include": "href",
+    "edgeData": "edgesFile",
+    "laneData": "edgesFile",
+    **dict.fromkeys(_READS_ITS_FILE, "file"),
+}
+_OUTPUT_PARAMS = {"file", "device.ssm.file", "device.toc.file"}
+_FLOWS = {"flow", "personFlow", "containerFlow"}
+_RATES = {"period", "probability", "vehsPerHour", "personsPerHour", "containersPerHour", "perHour"}
+_TRAVELLERS = {"vehicle", "trip", "person", "container", *_FLOWS}
+
+
+def seconds(text: str | None, default: float) -> float:
+    """A SUMO time: seconds, h:m:s or d:h:m:s. Words such as `triggered` give the default."""
+    try:
+        parts = [float(part) for part in reversed((text or "").split(":"))]
+    except ValueError:
+        return default
+    value = sum(part * unit for part, unit in zip(parts, (1, 60, 3600, 86400), strict=False))
+    return value if math.isfinite(value) else default
+
+
+def _inputs_named(tag: str, attributes: dict[str, str]) -> list[str]:
+    key = _INPUT_ATTRIBUTES.get(tag)
+    return [key] if key and attributes.get(key) else []
+
+
+def _outputs_named(tag: str, attributes: dict[str, str]) -> Iterator[str]:
+    if "file" in attributes and tag not in _READS_ITS_FILE:
+        yield "file"
+    if tag == "timedEvent" and "dest" in attributes:
+        yield "dest"
+    if tag == "calibrator" and "output" in attributes:
+        yield "output"
+    if tag == "param" and attributes.get("key") in _OUTPUT_PARAMS:
+        yield "value"
+
+
+def _beside(file: Path, name: str) -> Path:
+    path = file.parent / Path(os.path.expandvars(name.replace("\\", "/"))).expanduser()
+    if not path.exists():
+        raise InputError(f"{file} names {path}, which does not exist")
+    return path.parent.resolve() / path.name
+
+
+@dataclass
+class UserScenario:
+    path: Path
+    options: dict[str, str] = field(default_factory=dict)
+    file_options: dict[str, list[Path]] = field(default_factory=dict)
+    files: dict[Path, str] = field(default_factory=dict)
+    """Every file that it reads, with the name of its copy."""
+    needs_editing: set[Path] = field(default_factory=set)
+    not_xml: set[Path] = field(default_factory=set)
+    vehicle_classes: dict[str, str] = field(default_factory=dict)
+    """By vehicle type."""
+    ids_like_ours: set[str] = field(default_factory=set)
+    last_departure_s: float = 0.0
+    last_open_flow_s: float = 0.0
+    """When the last flow begins that takes its end from the config."""
+    spreads_to_end: bool = False
+    """Whether a flow spreads a number of vehicles up to the config's end."""
+    state_time_s: float = 0.0
+
+    @property
+    def begin_s(self) -> float:
+        return seconds(self.options.get("begin"), self.state_time_s)
+
+    @property
+    def end_s(self) -> float | None:
+        end_s = seconds(self.options.get("end"), -1)
+        return end_s if end_s >= 0 else None
+
+    def copy_to(self, store: Path) -> Options:
+        """The options that run the copy."""
+
+        def build(folder: Path) -> None:
+            net = self.file_options["net-file"][0]
+            check_size(net, str(net))
+            for file, name in self.files.items():
+                if file in self.needs_editing:
+                    self._copy_edited(file, folder / name)
+                else:
+                    (shutil.copyfile if file in self.not_xml else copy_plain)(file, folder / name)
+
+        folder = stored(store, "scenario", [[name, digest(file)] for file, name in self.files.items()], build)
+        copies = {
+            option: [folder / self.files[file] for file in files]
+            for option, files in self.file_options.items()
+        }
+        return {**copies, **self.options}
+
+    def _copy_edited(self, file: Path, copy: Path) -> None:
+        def edit(tag: str, attributes: dict[str, str]) -> None:
+            for key in _inputs_named(tag, attributes):
+                attributes[key] = self.files[_beside(file, attributes[key])]
+            attributes.update(dict.fromkeys(_outputs_named(tag, attributes), "NUL"))
+
+        copy_edited(file, copy, edit)
+
+    def add_file(self, file: Path, is_xml: bool, readers: tuple[Path, ...] = ()) -> None:
+        if file in readers or len(readers) > MAX_INCLUDE_DEPTH:
+            raise InputError(f"{file} includes itself, or lies more than {MAX_INCLUDE_DEPTH} includes deep")
+        if file in self.files:
+            return
+        if len(self.files) >= MAX_FILES:
+            raise InputError(f"{self.path} reads more than the limit of {MAX_FILES} files")
+        name = re.sub(r"[^\w.-]", "_", file.name, flags=re.ASCII)[-100:]
+        self.files[file] = f"{len(self.files)}-{re.sub(r'(?i)[.]gz$', '', name) if is_xml else name}"
+        if not is_xml:
+            self.not_xml.add(file)
+            return
+
+        def visit(tag: str, attributes: dict[str, str]) -> None:
+            for key in _inputs_named(tag, attributes):
+                self.needs_editing.add(file)
+                self.add_file(_beside(file, attributes[key]), key != "edgesFile", (*readers, file))
+            if any(_outputs_named(tag, attributes)):
+                self.needs_editing.add(file)
+            self._note(tag, attributes)
+
+        scan(file, visit)
+
+    def _note(self, tag: str, attributes: dict[str, str]) -> None:
+        if tag in _TRAVELLERS:
+            if attributes.get("id", "").startswith(OUR_ID_STEMS):
+                self.ids_like_ours.add(attributes["id"])
+            last_s = self._flow_end_s(attributes) if tag in _FLOWS else seconds(attributes.get("depart"), 0)
+            self.last_departure_s = max(self.last_departure_s, last_s)
+        elif tag in ("vType", "vTypeDistribution"):
+            self.vehicle_classes[attributes.get("id", "")] = attributes.get("vClass", "passenger")
+        elif tag == "param" and attributes.get("key", "").startswith("has.ssm."):
+            self.options["device.ssm.file"] = "NUL"  # else each vehicle writes to the working directory
+        elif tag == "snapshot":
+            self.state_time_s = seconds(attributes.get("time"), 0)
+
+    def _flow_end_s(self, flow: dict[str, str]) -> float:
+        begin_s = seconds(flow.get("begin"), self.begin_s)
+        if "end" in flow:
+            return seconds(flow["end"], begin_s)
+        self.last_open_flow_s = max(self.last_open_flow_s, begin_s)
+        rate = next((key for key in flow if key in _RATES), None)
+        if rate and "number" in flow:
+            value = seconds(flow[rate].removeprefix("exp(").removesuffix(")"), 1) or 1
+            is_period = rate == "period" and not flow[rate].startswith("exp")
+            period_s = value if is_period else (3600 if rate.endswith("Hour") else 1) / value
+            return begin_s + seconds(flow["number"], 0) * period_s
+        self.spreads_to_end |= "number" in flow
+        return self.end_s or begin_s + 86400
+
+
+def _saved_options(path: Path) -> Iterator[tuple[str, str]]:
+    """The options that bear on the traffic, as SUMO itself reads them: under their full names."""
+    scan(path, lambda *_: None)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        copy_plain(path, folder / "user.sumocfg")
+        run_tool("sumo", "-c", "user.sumocfg", "-C", "saved", about=f"SUMO cannot read {path}", cwd=folder)
+        if not (folder / "saved").exists():
+            raise InputError(f"{path} asks SUMO for help or a version, not for a simulation")
+        sections = ET.parse(folder / "saved").getroot()
+    for section in sections:
+        for option in section:
+            dropped = section.tag in _DROPPED_SECTIONS or _DROPPED_OPTIONS.fullmatch(option.tag)
+            if not dropped or _KEPT_OPTIONS.fullmatch(option.tag):
+                yield option.tag, option.attrib["value"]
+
+
+def read_sumocfg(path: Path) -> UserScenario:
+    scenario = UserScenario(path)
+    for name, value in _saved_options(path):
+        if name in _XML_OPTIONS + _OTHER_FILE_OPTIONS:
+            files = [_beside(path, unquote(file.strip())) for file in value.split(",") if file.strip()]
+            scenario.file_options[name] = files
+        elif name == "phemlight-path":
+            scenario.options[name] = f"{_beside(path, unquote(value))}/"
+        else:
+            scenario.options[name] = value
+    if any(name.startswith("device.ssm.") for name in scenario.options):
+        scenario.options["device.ssm.file"] = "NUL"
+    for name, why in (("mesosim", "has no lanes to sense"), ("tls.all-off", "leaves no light to control")):
+        if scenario.options.get(name, "false").lower() in ("true", "1", "yes", "on", "x", "t"):
+            raise InputError(f"{path} sets {name}, which {why}")
+
+    nets = scenario.file_options.get("net-file", [])
+    if len(nets) != 1:
+        raise InputError(f"{path} must name one net-file, not {len(nets)}")
+    if (tag := root_tag(nets[0])) != "net":
+        raise InputError(f"{nets[0]}, the net-file of {path}, holds <{tag}> and not <net>")
+    for name, files in scenario.file_options.items():
+        for file in files:
+            scenario.add_file(file, name in _XML_OPTIONS)
+    return scenario
