@@ -3,38 +3,53 @@
 import numpy as np
 
 from trafficlab.controllers.base import ScoringController, Setup
-from trafficlab.observation import Floats, Observation
+from trafficlab.errors import InputError
+from trafficlab.network.model import PRIORITY
+from trafficlab.observation import SENSING_RANGE_M, Floats, Observation
+
+_IN_USE_M = 55.0
+"""A green is in use while its lead vehicle moves within this distance of the line."""
+_YIELDING_WEIGHT = 0.9
+"""Prefers the phase that protects a turn to one that only permits it."""
+_LEAST_SHARE = 0.1
+"""A lone vehicle must not wait at an empty junction for a queue further on."""
+_TIE_BREAK = 0.05
 
 
 class MaxPressure(ScoringController):
     """A movement's pressure is its sensed vehicles, moving or not, less those at the next stop line.
 
+    The theory has changes cost nothing. Here they waste green, so the present phase gets a lead for the
+    pressure of its greens that are in use, and nothing for a green whose lead vehicle stands still.
+
     Args:
-        switch_cost: The lead in vehicles that another phase needs, since a change wastes green.
-        switch_share: A further lead, as a share of the present phase's pressure.
-        downstream_weight: What one vehicle on the average movement of the next stop line subtracts.
-        yielding_weight: What a movement's pressure counts for in a phase where it must give way.
+        lead: The lead for each unit of that pressure.
+        lead_growth: The lead for its square, which lengthens greens near saturation.
+        downstream_weight: What each vehicle on the average movement of the next stop line subtracts.
+        far_weight: What a vehicle at the edge of the sensing range counts for. Below 1 this is no longer
+            plain Max-Pressure, but weighted by position.
     """
 
     senses_motion = False
 
     def __init__(
         self,
-        switch_cost: float = 0.05,
-        switch_share: float = 1.0,
-        downstream_weight: float = 0.5,
-        yielding_weight: float = 0.7,
+        lead: float = 3.0,
+        lead_growth: float = 0.4,
+        downstream_weight: float = 1.0,
+        far_weight: float = 1.0,
     ) -> None:
-        self.switch_cost = switch_cost
-        self.switch_share = switch_share
+        if min(lead, lead_growth, downstream_weight, far_weight) < 0:
+            raise InputError("The settings of Max-Pressure must be 0 or more")
+        self.lead = lead
+        self.lead_growth = lead_growth
         self.downstream_weight = downstream_weight
-        self.yielding_weight = yielding_weight
+        self.far_weight = far_weight
 
     def start(self, setup: Setup) -> None:
         super().start(setup)
         network = setup.network
-        width = network.most_phases
-        self._links = len(network.links)
+        width = self._width = network.most_phases
         feeds = [
             (number, after, self.downstream_weight / len(link.downstream))
             for number, link in enumerate(network.links)
@@ -42,28 +57,39 @@ class MaxPressure(ScoringController):
         ]
         serves = [
             (
-                row * width + column,
+                row * width + n,
                 link,
-                1.0 if phase.state[link - light.links.start] in "GO" else self.yielding_weight,
+                1.0 if phase.state[link - light.links.start] in PRIORITY else _YIELDING_WEIGHT,
             )
             for row, light in enumerate(network.lights)
-            for column, phase in enumerate(light.phases)
+            for n, phase in enumerate(light.phases)
             for link in sorted(phase.links)
         ]
-        self._feeds, self._serves = _Sparse(feeds, self._links), _Sparse(serves, len(network.lights) * width)
+        self._feeds = _Sparse(feeds, len(network.links))
+        self._serves = _Sparse(serves, len(network.lights) * width)
         self._missing = np.array(
-            [[0.0 if n < len(light.phases) else -np.inf for n in range(width)] for light in network.lights]
-        ).reshape(-1, width)
-        self._rows = np.arange(len(network.lights)) * width
+            [0.0 if n < len(light.phases) else -np.inf for light in network.lights for n in range(width)]
+        )
+        self._lead_m = self._out_of_range_m = np.full(len(network.links), np.inf)
 
     def scores(self, observation: Observation) -> Floats:
-        upstream = np.bincount(observation.vehicles.link, minlength=self._links).astype(np.float64)
-        # The floor keeps a lone vehicle from waiting at an empty junction for a queue further on.
-        pressure = np.maximum(upstream - self._feeds.times(upstream), 0.1 * upstream)
-        scores = self._serves.times(pressure)
-        present = self._rows + [signal.phase for signal in observation.signals]
-        scores[present] = scores[present] * (1 + self.switch_share) + self.switch_cost
-        return scores.reshape(self._missing.shape) + self._missing
+        link, distance_m = observation.vehicles[:2]
+        weights = None if self.far_weight == 1 else 1 - (1 - self.far_weight) / SENSING_RANGE_M * distance_m
+        upstream = np.bincount(link, weights, len(self._lead_m)).astype(np.float64)
+        pressure = np.maximum(upstream - self._feeds.times(upstream), _LEAST_SHARE * upstream)
+        scores = self._serves.times(pressure) + self._missing
+
+        lead_m = self._out_of_range_m.copy()
+        np.minimum.at(lead_m, link, distance_m)
+        pressure[lead_m == self._lead_m] = 0
+        self._lead_m = lead_m
+        flowing = self._serves.times(pressure).tolist()
+        pressure[lead_m > _IN_USE_M] = 0
+        in_use = self._serves.times(pressure).tolist()
+        for light, signal in enumerate(observation.signals):
+            n = light * self._width + signal.phase
+            scores[n] = flowing[n] + in_use[n] * (self.lead + self.lead_growth * in_use[n]) + _TIE_BREAK
+        return scores.reshape(-1, self._width)
 
 
 class _Sparse:
@@ -74,6 +100,5 @@ class _Sparse:
         self._row, self._column = table[:, 0].astype(np.intp), table[:, 1].astype(np.intp)
         self._weight, self._rows = table[:, 2].copy(), rows
 
-    def times(self, vector: Floats) -> Floats:
-        product = np.bincount(self._row, vector[self._column] * self._weight, self._rows)
-        return product.astype(np.float64, copy=False)
+    def times(self, vector: Floats) -> np.ndarray:
+        return np.bincount(self._row, vector[self._column] * self._weight, self._rows)

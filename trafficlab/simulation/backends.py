@@ -61,6 +61,7 @@ class Sumo:
     def __init__(self, simulator: str, arguments: Sequence[str], log: Path) -> None:
         module = load(simulator)
         self._log = log
+        self._closed = False
         self._process: subprocess.Popen[bytes] | None = None
         self.errors = (module.TraCIException, module.FatalTraCIError)
         arguments = [*arguments, "--error-log", str(log), "--no-step-log", "--verbose", "false"]
@@ -105,6 +106,9 @@ class Sumo:
 
     def close(self) -> None:
         """Finish SUMO's output files."""
+        if self._closed:
+            return
+        self._closed = True
         try:
             with contextlib.suppress(*self.errors):
                 self.api.close()

@@ -18,7 +18,7 @@ from trafficlab.scenarios.inputs import Inputs
 from trafficlab.simulation.backends import Sumo
 from trafficlab.simulation.flows import turning_flows_vph
 from trafficlab.simulation.log import EpisodeLog, Sampler
-from trafficlab.simulation.options import sumo_arguments
+from trafficlab.simulation.options import keep_outputs, sumo_arguments
 from trafficlab.simulation.sensing import Sensors
 from trafficlab.simulation.shield import Shield
 
@@ -41,8 +41,9 @@ class Simulation:
         self.inputs = inputs
         with ExitStack() as stack:
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="trafficlab-")))
-            arguments = sumo_arguments(inputs, folder, scratch, take_over, programs)
+            arguments = sumo_arguments(inputs, scratch, take_over, programs, record=folder is not None)
             self._sumo = Sumo(simulator, arguments, (folder or scratch) / "sumo.log")
+            self._outputs = (scratch, folder) if folder else None
             stack.callback(self._sumo.close)
             self.api = self._sumo.api
             step_s = self.api.simulation.getDeltaT()
@@ -67,7 +68,11 @@ class Simulation:
             self.done = True
 
     def close(self) -> None:
-        self._stack.close()
+        with self._stack:
+            self._sumo.close()
+            if self.done and self._outputs:
+                keep_outputs(*self._outputs)
+                self._outputs = None
 
     def __enter__(self) -> Self:
         return self
@@ -89,7 +94,7 @@ class Episode(Simulation):
     ) -> None:
         super().__init__(inputs, folder, simulator, take_over=[light.id for light in network.lights])
         self._sensors = Sensors(self.api, network, inputs.incidents, self.tick_s)
-        self._shield = Shield(network, timing, self.time_s, self._sensors.is_stuck)
+        self._shield = Shield(network, timing, self.time_s, self._sensors.is_stuck, self._sensors.turners)
         self._walkers = self._sensors.walkers(self.time_s)
         self._observed: Observation | None = None
         self._show = self.api.trafficlight.setRedYellowGreenState

@@ -1,9 +1,12 @@
-"""SUMO's command line for one episode."""
+"""SUMO's command line for one episode, and the output that it asks for."""
 
+import gzip
+import shutil
 import xml.etree.ElementTree as ET
 from collections.abc import Collection
 from pathlib import Path
 
+from trafficlab.errors import TrafficlabError
 from trafficlab.scenarios.inputs import Inputs
 from trafficlab.tools import top_elements
 
@@ -31,7 +34,7 @@ def _without_plans(file: Path, lights: Collection[str], copy: Path) -> Path:
 
 
 def sumo_arguments(
-    inputs: Inputs, folder: Path | None, scratch: Path, take_over: Collection[str], programs: str | None
+    inputs: Inputs, scratch: Path, take_over: Collection[str], programs: str | None, record: bool
 ) -> list[str]:
     arguments = ["-c", str(inputs.config), "--no-warnings", "--duration-log.disable"]
     additional = [
@@ -41,13 +44,21 @@ def sumo_arguments(
     if programs:
         additional.append(scratch / "programs.add.xml")
         additional[-1].write_text(programs, encoding="utf-8")
-    if folder:
-        log = ET.Element(
-            "timedEvent", type="SaveTLSSwitchStates", dest=str(folder.resolve() / "signals.xml.gz")
-        )
+    if record:
+        log = ET.Element("timedEvent", type="SaveTLSSwitchStates", dest="signals.xml")
         additional.append(_write(scratch / "log.add.xml", [log]))
-        arguments += ["--tripinfo-output", str(folder / "tripinfo.xml.gz")]
+        arguments += ["--tripinfo-output", str(scratch / "tripinfo.xml")]
         arguments += ["--tripinfo-output.write-unfinished", "--tripinfo-output.write-undeparted"]
     if additional:
         arguments += ["--additional-files", ",".join(map(str, additional))]
     return arguments
+
+
+def keep_outputs(scratch: Path, folder: Path) -> None:
+    """Compress SUMO's output into the folder. SUMO itself would start a new gzip stream every step."""
+    for name, closing in (("tripinfo.xml", b"</tripinfos>"), ("signals.xml", b"</tlsStates>")):
+        with (scratch / name).open("rb") as plain, gzip.open(folder / f"{name}.gz", "wb", 1) as packed:
+            shutil.copyfileobj(plain, packed)
+            plain.seek(max(plain.tell() - 20, 0))
+            if not plain.read().rstrip().endswith(closing):  # SUMO says nothing when a write fails.
+                raise TrafficlabError(f"SUMO could not finish writing {scratch / name}: is the disk full?")

@@ -17,6 +17,7 @@ from trafficlab.observation import (
     Walkers,
 )
 from trafficlab.scenarios.inputs import Incident
+from trafficlab.simulation.interlocks import WANTED_WITHIN_M, Turn
 
 _SPEEDING = 1.5
 """Nobody is expected to pass the highest speed limit by more than this factor."""
@@ -49,6 +50,8 @@ class Sensors:
                 self._crossing_links[crossing].append(number)
             self._turn_links.update({(m.from_edge, m.to_edge): number for m in link.movements})
         self._incidents = [(incident, self._report(incident)) for incident in incidents]
+        self._near: list[tuple[str, Any]] = []
+        self._near_tick = -1
         self._present: set[str] = set()
         self._awake: dict[str, None] = {}
         self._asleep: dict[int, list[str]] = defaultdict(list)
@@ -111,8 +114,8 @@ class Sensors:
                 continue
             links.append(first_link[light] + index)
             distances_m.append(distance_m)
-            if motion:
-                near.append((vehicle, ahead))
+            near.append((vehicle, ahead))
+        self._near, self._near_tick = near, self._tick
         columns = _column(links, np.int64), _column(distances_m, np.float64)
         if not motion:
             return Vehicles(*columns, _NO_FLOATS, _NO_FLOATS, _NO_INTS, _NO_FLOATS)
@@ -192,6 +195,19 @@ class Sensors:
             for vehicle in self._api.simulation.getPendingVehicles()
         }
         return {link for link in self._outside.values() if link is not None}
+
+    def turners(self, turn: Turn) -> int:
+        """How many vehicles are making a turn, or will soon, even from beyond another light."""
+        if self._near_tick != self._tick:
+            self.vehicles(motion=False)
+        light, index = self._network.lights[turn.light].id, self._network.links[turn.link].index
+        coming = sum(
+            signal[0] == light and signal[1] == index and signal[2] < WANTED_WITHIN_M
+            for _, ahead in self._near
+            if ahead[0][2] < WANTED_WITHIN_M
+            for signal in ahead[:2]
+        )
+        return int(coming + sum(map(self._api.lane.getLastStepVehicleNumber, turn.inside_lanes)))
 
     def is_stuck(self, lanes: Sequence[str]) -> bool:
         return any(map(self._api.lane.getLastStepHaltingNumber, lanes))

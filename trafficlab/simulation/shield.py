@@ -1,6 +1,6 @@
 """The safety shield: it turns any controller's requests into signal states that keep the rules."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from trafficlab.errors import TrafficlabError
@@ -8,6 +8,7 @@ from trafficlab.network.model import Network
 from trafficlab.network.timing import Timing
 from trafficlab.observation import Requests, Walkers
 from trafficlab.simulation.guard import Guard, IsStuck
+from trafficlab.simulation.interlocks import Turn, find_interlocks, untangle
 from trafficlab.simulation.longest_red import CHECK_EVERY_S, LongestRed
 
 
@@ -20,7 +21,15 @@ class Override(NamedTuple):
 
 
 class Shield:
-    def __init__(self, network: Network, timing: Timing, begin_s: float, is_stuck: IsStuck) -> None:
+    def __init__(
+        self,
+        network: Network,
+        timing: Timing,
+        begin_s: float,
+        is_stuck: IsStuck,
+        turners: Callable[[Turn], int],
+    ) -> None:
+        self._interlocks, self._turners = find_interlocks(network), turners
         self._network = network
         self.guards = [Guard(network, n, timing, begin_s, is_stuck) for n in range(len(network.lights))]
         self._longest_reds = [LongestRed(guard.changes, timing) for guard in self.guards]
@@ -69,6 +78,11 @@ class Shield:
         waiting: dict[int, list[int]] = {}
         for each in walkers:
             waiting.setdefault(each.light, []).append(each.link)
+        if self._interlocks:
+            guards = {turn.light: self.guards[turn.light] for pair in self._interlocks for turn in pair}
+            shown = {light: (guard.phase, now_s >= guard.free_s) for light, guard in guards.items()}
+            if instead := untangle(self._interlocks, wishes, shown, self._turners):
+                wishes = [instead.get(light, wish) for light, wish in enumerate(wishes)]
         if self._forced:
             wishes = [self._forced[n][1] if n in self._forced else wish for n, wish in enumerate(wishes)]
         changed = []

@@ -61,6 +61,11 @@ class Tuning(NamedTuple):
     """Added for a vehicle on a link so short that it stands in the way at the light before."""
     yielding_s: float = 1.0
     """Lost by giving way even when there is a gap."""
+    unseen_weight: float = 0.7
+    """Of the vehicles expected, from each link's recent flow, to come into range."""
+    unseen_span_s: float = 8.0
+    """They are lumped into one job for each span this long."""
+    unseen_until_s: float = 24.0
     walker_weight: float = 0.6
     cluster_gap_s: float = 2.5
     """A green may end, and a quick plan does end it, at a gap this long."""
@@ -99,6 +104,8 @@ class Tables(NamedTuple):
     change_s: np.ndarray
     """By light, old phase and new phase: when the minimum green starts to count."""
     min_green_s: float
+    memory: np.ndarray
+    """By link, learnt while running: its flow a second, and the farthest at which it has been seen."""
 
 
 def _queues(network: Network, links: range) -> list[tuple[list[int], int]]:
@@ -160,5 +167,12 @@ def build_tables(network: Network, timing: Timing) -> Tables:
     phase_counts = np.array([len(light.phases) for light in network.lights], np.int64)
     links = np.array(rows, LINK)
     return Tables(
-        links, np.array(foes, np.int64), phase_counts, mode, start_s, change_s, float(timing.min_green_s)
+        links,
+        np.array(foes, np.int64),
+        phase_counts,
+        mode,
+        start_s,
+        change_s,
+        float(timing.min_green_s),
+        np.zeros((count, 2)),
     )
