@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 
 from trafficlab.network.model import GREEN, PRIORITY
 from trafficlab.network.roads import Connection, Roads
-from trafficlab.scenarios.routes import Gates, Route, Streets
+from trafficlab.scenarios.routes import Route, Streets
 
 LIGHT_VPH = 750.0
 """The busiest lanes of a light's phases, added up."""
@@ -82,11 +82,11 @@ def _phase_of(link: Connection, roads: Roads) -> tuple[int, float]:
     return phase, 1.0
 
 
-def carried_routes(roads: Roads, gates: Gates | None) -> list[tuple[Route, float]]:
+def carried_routes(roads: Roads) -> list[tuple[Route, float]]:
     """Routes with their vehicles an hour at `medium`."""
     streets = Streets(roads)
-    found = list(streets.routes(gates))
-    if gates or not found:
+    found = list(streets.routes())
+    if not found:
         return found
     routes = [route for route, _ in found]
     # Traffic that meets no light only dilutes a comparison of controllers.

@@ -41,7 +41,7 @@ class City:
         self.options = dict(
             self.user.copy_to(store) if self.user else {"net-file": [build_net(network, source, store)]}
         )
-        self._gates_file = self.net.with_name("gates.csv")
+        self._routes_file = self.net.with_name("routes.csv")
         self._check_loads(source.path)
         if network.add_signals or network.signals_at:
             named = list(network.signals_at)
@@ -86,18 +86,16 @@ class City:
         key = key_of({"net": [self.net], "additional": self._additional_files})
         return remembered(self.store, kind, key, compute)
 
-    def _gates(self) -> dict[str, float] | None:
-        """The traffic at the rim of a network that we ship, if it states that."""
-        if not self._gates_file.exists():
-            return None
-        with self._gates_file.open(encoding="utf-8") as file:
-            return {row["edge"]: float(row["vph"]) for row in csv.DictReader(file)}
-
     def car_routes(self) -> WeightedRoutes:
+        """Routes with their vehicles an hour at `medium`. A network that we ship may state its own."""
+        if self._routes_file.exists():
+            with self._routes_file.open(encoding="utf-8") as file:
+                return [(row["edges"].split(), float(row["vph"])) for row in csv.DictReader(file)]
+
         def compute() -> object:
             from trafficlab.scenarios.capacity import carried_routes  # SciPy is slow to import
 
-            return carried_routes(self.roads, self._gates())
+            return carried_routes(self.roads)
 
         if routes := self._fact("routes", compute):
             return routes
@@ -107,7 +105,7 @@ class City:
         def compute() -> object:
             from trafficlab.scenarios.routes import emergency_routes
 
-            return emergency_routes(self.roads, self._gates())
+            return emergency_routes(self.roads)
 
         if routes := self._fact("ev-routes", compute):
             return routes

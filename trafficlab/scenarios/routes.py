@@ -1,6 +1,6 @@
-"""The routes that traffic takes through a network, and how popular each is. They do not depend on the seed."""
+"""The routes that traffic takes through a network, and how popular each is."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -10,8 +10,6 @@ from scipy.sparse.csgraph import dijkstra
 from trafficlab.network.roads import CAR, Roads
 
 Route = tuple[str, ...]
-Gates = Mapping[str, float]
-"""Vehicles an hour on each edge where traffic enters or leaves."""
 
 LONGEST_TRIP_S = 400.0
 """Trips stay local, so that work grows with the network and no faster."""
@@ -46,14 +44,11 @@ class Streets:
                 lights.setdefault(light, position)
         return lights
 
-    def trip_ends(self, gates: Gates | None) -> tuple[np.ndarray, np.ndarray]:
+    def trip_ends(self) -> tuple[np.ndarray, np.ndarray]:
         """How much traffic starts and ends on each edge: most where main roads meet the rim of the map."""
         through = [turn for turn, links in self.turns.items() if links[0].direction != "t"]
         has_exit = np.isin(self.edges, [source for source, _ in through])
         has_entry = np.isin(self.edges, [target for _, target in through])
-        if gates:
-            vph = np.array([gates.get(edge, 0.0) for edge in self.edges])
-            return vph * ~has_entry, vph * ~has_exit
         size = self.lanes * np.minimum(self.speed_mps / 13.9, 1.2) * (0.1 + self.rank**2)
         along = size * np.where(self.length_m >= 40, np.minimum(self.length_m, 400) / 2500, 0)
         along *= has_entry & has_exit
@@ -70,13 +65,13 @@ class Streets:
         ]
         return csr_array((edge_s[targets] + turn_s, (sources, targets)), shape=(len(edge_s),) * 2)
 
-    def routes(self, gates: Gates | None, longest_s: float = LONGEST_TRIP_S) -> Iterator[tuple[Route, float]]:
-        """Quickest routes, weighted by the traffic at both ends. With `gates` the weights are veh/h."""
+    def routes(self, longest_s: float = LONGEST_TRIP_S) -> Iterator[tuple[Route, float]]:
+        """Quickest routes, weighted by the traffic at both ends."""
         if not self.turns:
             return
         rng = np.random.default_rng(0)
         tastes = [self.costs(rng) for _ in range(_TASTES)]
-        starts, ends = self.trip_ends(gates)
+        starts, ends = self.trip_ends()
         origins = _thinned(starts, max(200, len(starts) // 10), rng)
         each = max(12, 4000 // max(1, len(origins)))
         for turn, (origin, weight) in enumerate(origins.items()):
@@ -103,10 +98,10 @@ def _thinned(weights: np.ndarray, most: int, rng: np.random.Generator) -> dict[i
     return {int(position): float(weights[position]) for position in np.flatnonzero(weights)}
 
 
-def emergency_routes(roads: Roads, gates: Gates | None) -> list[tuple[Route, float, dict[str, str]]]:
+def emergency_routes(roads: Roads) -> list[tuple[Route, float, dict[str, str]]]:
     """Routes over three to six lights, or as many as the net has, each with its approach to each light."""
     streets = Streets(roads, CAR | {"emergency"})
-    found = [(_around_lights(streets, route), weight) for route, weight in streets.routes(gates, 900)]
+    found = [(_around_lights(streets, route), weight) for route, weight in streets.routes(900)]
     lit = [(route, weight, streets.lights_on(route)) for route, weight in found if route]
     wanted = min(3, max((len(lights) for _, _, lights in lit), default=0))
     return [
