@@ -1,0 +1,62 @@
+"""Answers taken from recordings: all of them for a replay, and those already paid for on a second attempt."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+from pathlib import Path
+
+from trafficlab.errors import InputError
+from trafficlab.llm.accounting import degraded
+from trafficlab.llm.recording import Call, read_calls
+
+
+class Replay:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self.calls = read_calls(path)
+        self._by_number = {call.number: call for call in self.calls}
+
+    def find(self, call: Call) -> Call:
+        recorded = self._by_number.get(call.number)
+        if recorded and _question(recorded) == _question(call):
+            return recorded
+        raise InputError(
+            f"The replay diverged from {self._path} at call {call.number} ({call.role}, at {call.time_s:g} s): "
+            f"{_difference(recorded, call)}. Settings, inputs or code differ from those of the recorded run."
+        )
+
+
+class EarlierAttempts:
+    """What interrupted or degraded attempts at the same run were told."""
+
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self._calls: dict[tuple[object, ...], Call] = {}
+        for path in paths:
+            for call in _worth_keeping(read_calls(path) if path.exists() else []):
+                known = self._calls.get(_question(call))
+                if not known or known.fell_back:
+                    self._calls[_question(call)] = call
+
+    def find(self, call: Call) -> Call | None:
+        return self._calls.get(_question(call))
+
+
+def _worth_keeping(calls: list[Call]) -> list[Call]:
+    if degraded(calls):
+        return [call for call in calls if not call.fell_back]
+    # An odd failure is kept: a better answer would change the traffic, and with it every paid prompt after it.
+    last_answered = max((call.number for call in calls if call.reply is not None), default=-1)
+    return [call for call in calls if call.number <= last_answered]
+
+
+def _question(call: Call) -> tuple[object, ...]:
+    return call.time_s, call.role, call.instructions, call.prompt
+
+
+def _difference(recorded: Call | None, call: Call) -> str:
+    if recorded is None:
+        return "the recording has no such call"
+    if (recorded.role, recorded.time_s) != (call.role, call.time_s):
+        return f"the recorded call was for {recorded.role}, at {recorded.time_s:g} s"
+    then, now = (f"{each.instructions}\n{each.prompt}".split("\n") for each in (recorded, call))
+    old, new = next((pair for pair in zip_longest(then, now) if pair[0] != pair[1]), (None, None))
+    return f"the prompt has the line {new!r} where the recording has {old!r}"

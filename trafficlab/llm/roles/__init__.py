@@ -1,0 +1,1 @@
+"""What each role is shown, and the form of its reply."""

@@ -1,0 +1,154 @@
+"""Which back end answers, and within what limits. Keys come from the environment and are never held here."""
+
+import math
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from trafficlab.errors import InputError
+from trafficlab.llm.prices import find_price
+
+BACKENDS = ("auto", "anthropic", "local", "rules", "replay")
+DEFAULT_MODEL = "claude-haiku-5-5"
+DEFAULT_LOCAL_URL = "http://127.0.0.1:8080/v1"
+
+
+@dataclass
+class LLMSettings:
+    backend: str = "auto"
+    model: str | None = None
+    """By default `DEFAULT_MODEL` for `anthropic`, and the one model that the server has for `local`."""
+    timeout_s: float = 30.0
+    """The deadline of a call, retries included."""
+    max_calls: int = 1000
+    max_cost_usd: float = 1.0
+    """Both caps are for one episode."""
+    source: str | None = None
+    """For `replay`: the `out` of an earlier command."""
+    base_url: str | None = None
+    """For `local`: the server's OpenAI-compatible address."""
+    real_time: bool = False
+    """Whether traffic keeps moving while the model answers."""
+    latency_s: float | None = None
+    """A fixed latency for `real_time`, in place of the measured one. Setting it turns `real_time` on."""
+    input_usd_per_mtok: float | None = None
+    output_usd_per_mtok: float | None = None
+    """A price of your own, for a model that the price list lacks."""
+    max_parallel: int = 12
+    """The most episodes that call the model at once."""
+
+    @property
+    def remote(self) -> bool:
+        """Whether an episode spends its time waiting for a server. Ask this of resolved settings."""
+        return self.backend in ("anthropic", "local")
+
+
+def resolve(settings: LLMSettings) -> LLMSettings:
+    """A checked copy that names a real back end and its model. Resolving it again changes nothing."""
+    if settings.backend not in BACKENDS:
+        raise InputError(f"llm must be one of {', '.join(BACKENDS)}, not {settings.backend!r}")
+    _check_numbers(settings)
+    has_key = bool(os.environ.get("ANTHROPIC_API_KEY", "").strip())
+    backend = ("anthropic" if has_key else "rules") if settings.backend == "auto" else settings.backend
+    if settings.source and settings.backend == "auto":
+        raise InputError("llm.source is only read by llm=replay: add that, or leave llm.source out")
+    model, base_url = None, None
+    if backend == "anthropic":
+        if not has_key:
+            raise InputError("llm=anthropic needs a key in ANTHROPIC_API_KEY; llm=rules runs without one")
+        if settings.base_url:
+            raise InputError("llm.base_url is for llm=local; for an Anthropic gateway set ANTHROPIC_BASE_URL")
+        model = settings.model or DEFAULT_MODEL
+    elif backend == "local":
+        base_url = _local_url(settings.base_url or DEFAULT_LOCAL_URL)
+        model = settings.model or _served_model(base_url)
+    elif backend == "replay":
+        if not settings.source:
+            raise InputError("llm=replay needs llm.source=DIR, the `out` of the command to replay")
+        if not Path(settings.source).exists():
+            raise InputError(f"llm.source: {settings.source} does not exist")
+        model = settings.model
+    real_time = settings.real_time or settings.latency_s is not None
+    return replace(settings, backend=backend, model=model, base_url=base_url, real_time=real_time)
+
+
+def identity(settings: LLMSettings) -> dict[str, object]:
+    """The part of resolved settings that can change a result, for the run's hash.
+
+    The caller adds the prompts (`trafficlab/llm/prompts/*.md`) and, for a replay, the recording.
+    """
+    if settings.backend == "replay":
+        return {"backend": "replay"}
+    names = ["backend", "max_calls", "real_time", "latency_s"]
+    if settings.remote:
+        names += [
+            "model",
+            "base_url",
+            "timeout_s",
+            "max_cost_usd",
+            "input_usd_per_mtok",
+            "output_usd_per_mtok",
+        ]
+    facts = {name: getattr(settings, name) for name in names}
+    if settings.backend == "anthropic":
+        # What a stand-in server answered must not be reused as the provider's own result.
+        facts["gateway"] = urlsplit(os.environ.get("ANTHROPIC_BASE_URL", "")).hostname
+    return facts
+
+
+def ceiling(settings: LLMSettings, episodes: int) -> str:
+    """One line on the most that so many episodes can spend under resolved settings."""
+    if settings.backend == "rules":
+        return "llm=rules: fixed policies answer in place of a language model, at no cost."
+    if settings.backend == "replay":
+        return f"llm=replay: answers come from the recordings in {settings.source}, at no cost."
+    calls = (
+        f"llm={settings.backend} ({settings.model}): at most {episodes * settings.max_calls:,} calls"
+        f" in {episodes} episode{'s' * (episodes != 1)}"
+    )
+    if find_price(settings) is None:
+        return f"{calls}. The price is unknown, so only llm.max_calls limits the cost."
+    return f"{calls}, and at most ${episodes * settings.max_cost_usd:,.2f}."
+
+
+def preload(settings: LLMSettings) -> None:
+    """Do the slow imports of resolved settings once, before episodes are forked. Opens no connection."""
+    from trafficlab.llm.model import backend_class
+
+    if settings.remote:
+        backend_class(settings.backend).preload()
+        find_price(settings)
+
+
+def _check_numbers(settings: LLMSettings) -> None:
+    for name in ("timeout_s", "max_parallel"):
+        if not 0 < getattr(settings, name) < math.inf:
+            raise InputError(f"llm.{name} must be a number above 0, not {getattr(settings, name)}")
+    for name in ("max_calls", "max_cost_usd", "latency_s", "input_usd_per_mtok", "output_usd_per_mtok"):
+        value = getattr(settings, name)
+        if value is not None and not 0 <= value < math.inf:
+            raise InputError(f"llm.{name} must be a number from 0 up, not {value}")
+    if (settings.input_usd_per_mtok is None) != (settings.output_usd_per_mtok is None):
+        raise InputError("llm.input_usd_per_mtok and llm.output_usd_per_mtok must be given together")
+
+
+def _local_url(url: str) -> str:
+    if "@" in url or "?" in url:
+        raise InputError(
+            "llm.base_url is stored with the run, so put a key in TRAFFICLAB_LOCAL_API_KEY instead"
+        )
+    try:
+        parts = urlsplit(url.strip())
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable:
+        raise InputError(f"llm.base_url must look like {DEFAULT_LOCAL_URL}, not {url!r}")
+    return parts._replace(path=parts.path.rstrip("/") or "/v1").geturl()
+
+
+def _served_model(base_url: str) -> str:
+    from trafficlab.llm.backends.local import served_model
+
+    return served_model(base_url)
