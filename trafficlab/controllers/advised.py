@@ -15,6 +15,9 @@ class Advised(Controller):
         if not isinstance(self.base, ScoringController):
             raise InputError(f"controller.base must score phases, and {type(base).__name__} does not")
 
+    def preload(self) -> None:  # type: ignore[override]  # The base is known only to an instance.
+        self.base.preload()
+
     def start(self, setup: Setup) -> None:
         if setup.model is None:
             raise InputError(

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from trafficlab.directives.history import History
 from trafficlab.directives.types import Directive
 from trafficlab.network.model import Network
@@ -42,8 +44,8 @@ def approaches(network: Network, ev: EmergencyVehicle) -> Iterator[Approach]:
 @dataclass
 class _Plan:
     directive: Directive
-    rank: int
-    """Its place in the reply."""
+    rank: int | None
+    """Its place in the reply, or None where code extended the corridor."""
     opened_s: float | None = None
 
 
@@ -68,11 +70,17 @@ class Corridors:
     def idle(self) -> bool:
         return not (self._plans or self.greens)
 
-    def plan(self, directive: Directive, rank: int) -> None:
+    def plan(self, directive: Directive, rank: int | None) -> None:
         earlier = self._plans.get((directive.ev, directive.light))
         self._plans[directive.ev, directive.light] = _Plan(
             directive, rank, earlier.opened_s if earlier else None
         )
+
+    def extend(self, last: Directive, approach: Approach, phase: int, seen_s: float) -> None:
+        """Carry a corridor on to a further light, with the lead of its last planned one."""
+        due_s = seen_s + approach.eta_s
+        place = {"light": approach.light, "link": approach.link, "phase": phase}
+        self.plan(replace(last, **place, begin_s=due_s - last.amount, end_s=due_s), rank=None)
 
     def follow(self, observation: Observation) -> None:
         now_s = observation.time_s
@@ -123,7 +131,9 @@ class Corridors:
 
 def _first(rivals: list[tuple[float, _Plan, int]]) -> tuple[Directive, int]:
     """EVs that were planned together go in the planned order. Otherwise the nearest goes first."""
-    _, nearest, _ = min(rivals, key=lambda rival: rival[0])
-    together = [rival for rival in rivals if rival[1].directive.call == nearest.directive.call]
-    _, plan, phase = min(together, key=lambda rival: rival[1].rank)
+    _, plan, phase = min(rivals, key=lambda rival: rival[0])
+    for _, other, its_phase in rivals:
+        together = other.directive.call == plan.directive.call
+        if together and other.rank is not None and plan.rank is not None and other.rank < plan.rank:
+            plan, phase = other, its_phase
     return plan.directive, phase

@@ -35,7 +35,7 @@ class Watch(ABC):
 class EmergencyWatch(Watch):
     HORIZON_S = 60.0
     EXTEND_S = 40.0
-    """A corridor is continued when the first light beyond it is this near."""
+    """The role is asked about an EV again when a light that it has not dealt with is this near."""
     LIGHTS = 3
     CONFLICT_S = 15.0
 
@@ -43,6 +43,7 @@ class EmergencyWatch(Watch):
         super().__init__(board, begin_s)
         self._asked: dict[str, set[int]] = {}
         self._settled: set[tuple[str, str, int]] = set()
+        self._routes: dict[str, list[Approach]] = {}
 
     def request(self, observation: Observation) -> Request | None:
         if not observation.emergencies:
@@ -66,6 +67,7 @@ class EmergencyWatch(Watch):
             ((ev, a) for ev in due for a in fresh[ev][: self.LIGHTS]), key=lambda row: row[1].eta_s
         )
         shown = list(islice(dict.fromkeys(conflicts + pending), MOST_ROWS))
+        self._routes = routes
         for ev, approach in shown:
             self._asked.setdefault(ev, set()).add(approach.light)
         shown = [row for row in shown if self.board.phases_for(row[1])]
@@ -76,6 +78,19 @@ class EmergencyWatch(Watch):
         )
         subjects = tuple((ev, a.link, len(self.board.network.lights[a.light].phases)) for ev, a in shown)
         return EmergencyRequest(observation.time_s, trigger, rows, subjects) if rows else None
+
+    def answered(self, call: Call) -> None:
+        """Extend a corridor that was planned as far as the role could see, to the end of the EV's route."""
+        planned = {(each.ev, each.light): each for each in call.directives}
+        for ev, route in self._routes.items():
+            asked = self._asked.get(ev, set())
+            seen = [each for each in route if each.light in asked]
+            if not seen or not (last := planned.get((ev, seen[-1].light))):
+                continue
+            for approach in route:
+                if approach.light not in asked and (phases := self.board.phases_for(approach)):
+                    asked.add(approach.light)
+                    self.board.resolver.corridors.extend(last, approach, phases[0], call.time_s)
 
     def _new_conflicts(self, routes: dict[str, list[Approach]]) -> list[tuple[str, Approach]]:
         by_light: dict[int, list[tuple[str, Approach]]] = {}

@@ -1,0 +1,158 @@
+import json
+import threading
+
+import pytest
+
+from tests.llm.samples import ask_each, emergency, operator, pedestrian, settings_for, single
+from tests.model_server import FAILURES, FATAL, KEY, ModelServer
+from trafficlab.errors import FatalError, InputError
+from trafficlab.llm.model import open_model
+from trafficlab.llm.recording import read_calls
+from trafficlab.llm.settings import LLMSettings, resolve
+
+both = pytest.mark.parametrize("backend", ["anthropic", "local"])
+
+
+@pytest.fixture
+def log(tmp_path):
+    return tmp_path / "calls.jsonl"
+
+
+@both
+def test_every_role_gets_directives_from_a_good_server(backend, serve, log):
+    calls = ask_each(settings_for(backend, serve()), log, [operator(), emergency(), pedestrian(), single()])
+    assert [call.directives[0].kind for call in calls] == ["bias", "preempt", "serve_ped", "hold"]
+    assert all(call.backend == backend and call.tokens.input > 200 and call.latency_s > 0 for call in calls)
+    assert read_calls(log) == calls
+
+
+@both
+@pytest.mark.parametrize("mode", FAILURES)
+def test_each_failure_is_a_fallback_with_its_reason(backend, mode, serve, log):
+    server = serve(mode, retry_after=3600)
+    timeout_s = 0.2 if FAILURES[mode] == "timeout" else 10
+    (call,) = ask_each(settings_for(backend, server, timeout_s=timeout_s), log, [operator()])
+    assert (call.outcome, call.directives) == (FAILURES[mode], ())
+    assert call.error
+    assert all("elsewhere" not in seen.path for seen in server.requests)
+    assert bool(call.tokens) == (FAILURES[mode] in ("refusal", "truncated", "invalid"))
+
+
+@pytest.mark.parametrize(
+    ("script", "retries"), [(["drop", "overloaded", "ok"], 2), (["rate_limit"] * 3 + ["ok"], 3)]
+)
+def test_a_retry_is_not_another_call(script, retries, serve, log, monkeypatch):
+    monkeypatch.setattr("trafficlab.llm.backends.remote.FIRST_PAUSE_S", 0.001)
+    (call,) = ask_each(settings_for("anthropic", serve(script)), log, [operator()])
+    assert (call.outcome, call.retries) == ("ok", retries)
+
+
+def test_a_retry_waits_as_long_as_the_server_asks(serve, log):
+    (call,) = ask_each(
+        settings_for("anthropic", serve(["rate_limit", "ok"], retry_after=0.6)), log, [operator()]
+    )
+    assert call.outcome == "ok"
+    assert call.latency_s >= 0.6
+
+
+@both
+@pytest.mark.parametrize("mode", FATAL)
+def test_what_every_run_would_meet_stops_at_once_without_showing_the_key(
+    backend, mode, serve, log, monkeypatch
+):
+    monkeypatch.setenv("TRAFFICLAB_LOCAL_API_KEY", KEY)
+    server = serve(mode)
+    cause = {"wrong_key": "refused the key", "unknown_model": "does not know the model"}.get(
+        mode, "no credit"
+    )
+    with pytest.raises(FatalError, match=cause) as raised:
+        ask_each(settings_for(backend, server), log, [operator(), operator(1)])
+    assert len(server.requests) == 1
+    assert KEY not in str(raised.value)
+
+
+def test_a_reply_that_arrives_beside_a_fatal_error_is_kept(serve, log):
+    server = serve(lambda seen: "no_credit" if seen.role == "emergency" else "ok")
+    with pytest.raises(FatalError), open_model(settings_for("anthropic", server), log) as model:
+        model.ask([emergency(), operator()])
+    assert [(call.role, call.outcome) for call in read_calls(log)] == [("operator", "ok")]
+
+
+def test_a_key_quoted_in_a_reply_is_not_recorded(serve, log):
+    ask_each(settings_for("anthropic", serve(json.dumps({KEY: 1}))), log, [operator()])
+    assert "[key]" in log.read_text()
+    assert KEY not in log.read_text()
+
+
+def test_roles_woken_together_are_called_at_once_and_returned_in_order(serve, log):
+    together = threading.Barrier(3, timeout=20)
+    beats = []
+
+    def script(seen):
+        together.wait()
+        return "ok"
+
+    with open_model(
+        settings_for("anthropic", serve(script)), log, heartbeat=lambda: beats.append(1)
+    ) as model:
+        calls = model.ask([emergency(), pedestrian(), operator()])
+    assert [(call.role, call.outcome) for call in calls] == [
+        (r, "ok") for r in ("emergency", "pedestrian", "operator")
+    ]
+    assert beats
+
+
+@pytest.mark.parametrize(
+    ("model", "listed", "routine", "hard"),
+    [
+        ("claude-haiku-5-5", None, "disabled", "adaptive"),
+        ("claude-sonnet-5-5", None, "between_tools", "adaptive"),
+        ("claude-opus-5-5", None, "adaptive", "adaptive"),
+        ("claude-new", None, None, None),
+        ("claude-new", ["between_tools", "adaptive"], "between_tools", "adaptive"),
+        ("claude-haiku-5-5", ["disabled", "enabled"], "disabled", "disabled"),
+    ],
+)
+def test_a_model_is_sent_only_the_thinking_it_accepts(model, listed, routine, hard, serve, log):
+    server = serve(capabilities=listed)
+    calls = ask_each(LLMSettings("anthropic", model), log, [operator(), operator(1, "incident")])
+    for seen, call, mode in zip(server.requests, calls, (routine, hard), strict=True):
+        assert seen.body.get("thinking") == (mode and {"type": mode})
+        assert seen.body["output_config"].get("effort") == ("low" if mode == "adaptive" else None)
+        assert call.tokens.thinking == (30 if mode in ("adaptive", None) else 0)
+        assert call.outcome == "ok"
+        assert not {"temperature", "stream", "tools"} & seen.body.keys()
+
+
+def test_the_stable_part_comes_first_and_the_schema_has_nothing_that_anthropic_refuses(serve, log):
+    server = serve()
+    ask_each(
+        LLMSettings("anthropic"), log, [operator(), operator(9, queue=7), emergency(), pedestrian(), single()]
+    )
+    first, second = server.requests[:2]
+    assert (first.body["system"], first.schema) == (second.body["system"], second.schema)
+    assert first.body["system"][0]["cache_control"]
+    for seen in server.requests:
+        text = json.dumps(seen.schema)
+        assert not any(word in text for word in ("maxItems", "minimum", "maximum", "oneOf", "$ref"))
+        assert text.count('"object"') == text.count('"additionalProperties": false')
+
+
+def test_a_local_server_gets_no_providers_key_and_a_schema_of_the_lights_shown(serve, log, monkeypatch):
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", KEY)
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"X-Secret: {KEY}")
+    server = serve()
+    (call,) = ask_each(settings_for("local", server), log, [pedestrian()])
+    assert KEY not in repr([server.requests, server.lookups])
+    assert server.requests[0].schema["properties"]["serve_ped"]["items"]["properties"]["light"]["enum"] == [3]
+    assert (call.model, call.cost_usd) == ("tiny", None)
+
+
+def test_a_local_server_that_is_missing_or_ambiguous_is_named(serve):
+    with pytest.raises(InputError, match=r"llm\.model to one of \['a', 'b'\]"):
+        resolve(settings_for("local", serve(models=("a", "b"))))
+    with ModelServer() as gone:
+        pass
+    with pytest.raises(FatalError, match="No server answers"):
+        resolve(settings_for("local", gone))
