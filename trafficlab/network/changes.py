@@ -81,16 +81,20 @@ class Changes:
         return max(map(self.hold_s, self.walks[phase]), default=0)
 
     def _blocks(self) -> np.ndarray:
-        """Beside its foes, a link waits for the road links that the program never shows with it.
+        """A link waits for its foes, and the junction's table says who they are.
 
-        A junction's table misses conflicts between the halves of a joined light, and some have no table.
+        Between the halves of a joined light, and at a junction without a table, it waits instead for every
+        link that the program never shows with it.
         """
+        links = list(self._links.values())
         green = np.array([[signal in GREEN for signal in state] for state, _ in self.light.program])
+        junctions = {movement.junction for link in links for movement in link.movements}
+        tabled = len(junctions) == 1 and any(link.foes for link in links)
         counted = [
-            bool(link.movements or (link.crossings and not link.foes)) for link in self._links.values()
+            not tabled and bool(link.movements or (link.crossings and not link.foes)) for link in links
         ]
         blocks: np.ndarray = ~(green.T @ green) & counted
-        for link in self._links.values():
+        for link in links:
             blocks[link.index, [foe - self.light.links.start for foe in link.foes]] = True
         return blocks
 

@@ -37,6 +37,7 @@ def _movement(net: Any, connection: Any) -> Movement:
         from_edge=connection.getFrom().getID(),
         to_lane=connection.getToLane().getID(),
         to_edge=connection.getTo().getID(),
+        junction=connection.getJunction().getID(),
         turn=connection.getDirection(),
         street=connection.getFrom().getName(),
         heading_deg=math.degrees(math.atan2(x1 - x0, y1 - y0)) % 360,

@@ -22,6 +22,7 @@ class Movement:
     from_edge: str
     to_lane: str
     to_edge: str
+    junction: str
     turn: str
     """SUMO's direction: s, l, r, t (turn round), L or R (partly left or right)."""
     street: str

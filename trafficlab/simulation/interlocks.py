@@ -2,7 +2,8 @@
 
 Where a road crosses a divided one, a turner who gives way at each light backs the short link between
 them up into the other junction, across the path of the other turner. Neither can ever move again. So
-while both turns are wanted, one may show a green that yields only if the other is protected.
+while both turns are wanted, one may show a green that yields only if the other is protected,
+and none may keep yielding once its own turners fill the link.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -11,7 +12,8 @@ from typing import NamedTuple
 from trafficlab.network.model import GREEN, PRIORITY, Network
 
 SHORT_LINK_M = 30.0
-WANTED_WITHIN_M = 70.0
+_WANTED_WITHIN_M = 70.0
+_FILLS_THE_LINK = 3
 
 
 class Turn(NamedTuple):
@@ -65,7 +67,7 @@ def untangle(
     pairs: Sequence[tuple[Turn, Turn]],
     wishes: Sequence[int],
     shown: Mapping[int, tuple[int, bool]],
-    turners: Callable[[Turn], int],
+    turners: Callable[[Turn, float], int],
 ) -> dict[int, int]:
     """Phases that must replace wishes. `shown` has each light's phase, and whether it is free to change."""
     instead: dict[int, int] = {}
@@ -76,8 +78,13 @@ def untangle(
 
     for pair in pairs:
         for turn, other in (pair, pair[::-1]):
-            if coming(turn) in turn.yields_in and coming(other) not in other.protected_in:
-                mover = turn if shown[turn.light][1] else other
-                if shown[mover.light][1] and turners(turn) and turners(other):
+            if coming(turn) not in turn.yields_in:
+                continue
+            free = shown[turn.light][1]
+            if free and turners(turn, SHORT_LINK_M) >= _FILLS_THE_LINK:
+                instead[turn.light] = turn.way_out
+            elif coming(other) not in other.protected_in:
+                mover = turn if free else other
+                if shown[mover.light][1] and all(turners(each, _WANTED_WITHIN_M) for each in pair):
                     instead[mover.light] = mover.way_out
     return instead

@@ -17,7 +17,7 @@ from trafficlab.observation import (
     Walkers,
 )
 from trafficlab.scenarios.inputs import Incident
-from trafficlab.simulation.interlocks import WANTED_WITHIN_M, Turn
+from trafficlab.simulation.interlocks import Turn
 
 _SPEEDING = 1.5
 """Nobody is expected to pass the highest speed limit by more than this factor."""
@@ -196,15 +196,15 @@ class Sensors:
         }
         return {link for link in self._outside.values() if link is not None}
 
-    def turners(self, turn: Turn) -> int:
-        """How many vehicles are making a turn, or will soon, even from beyond another light."""
+    def turners(self, turn: Turn, within_m: float) -> int:
+        """How many vehicles are making a turn, or are that near it, even beyond another light."""
         if self._near_tick != self._tick:
             self.vehicles(motion=False)
         light, index = self._network.lights[turn.light].id, self._network.links[turn.link].index
         coming = sum(
-            signal[0] == light and signal[1] == index and signal[2] < WANTED_WITHIN_M
+            signal[0] == light and signal[1] == index and signal[2] < within_m
             for _, ahead in self._near
-            if ahead[0][2] < WANTED_WITHIN_M
+            if ahead[0][2] < within_m
             for signal in ahead[:2]
         )
         return int(coming + sum(map(self._api.lane.getLastStepVehicleNumber, turn.inside_lanes)))

@@ -27,7 +27,7 @@ class Shield:
         timing: Timing,
         begin_s: float,
         is_stuck: IsStuck,
-        turners: Callable[[Turn], int],
+        turners: Callable[[Turn, float], int],
     ) -> None:
         self._interlocks, self._turners = find_interlocks(network), turners
         self._network = network

@@ -25,6 +25,7 @@ JOB = np.dtype(
         ("light", np.int64),
         ("place", np.float64),  # Orders the jobs of a queue.
         ("arrival_s", np.float64),  # At the line, if nothing were in its way.
+        ("committed_s", np.float64),  # From then on it could not stop for a yellow.
         ("weight", np.float64),
         ("pace", np.float64),  # Its speed as a share of the limit: what a stop would cost it.
         ("headway_s", np.float64),
@@ -48,6 +49,12 @@ def _travel_s(distance_m: float, speed_mps: float, top_mps: float, acceleration_
 
 
 @register_jitable
+def _braking_m(speed_mps: float) -> float:
+    """In whole-second steps, each of which starts by losing speed."""
+    return max(speed_mps**2 / (2 * _DECELERATION_MPS2) - speed_mps / 2, 0.0)
+
+
+@register_jitable
 def _shortness(length_m: float) -> float:
     """1 for a road that holds hardly any queue, falling to 0 for one twice as long."""
     return min(max(2 - length_m / _SHORT_M, 0.0), 1.0)
@@ -58,6 +65,7 @@ def _add(jobs: np.ndarray, count: int, tables: Tables, tuning: Tuning, link: int
     job, facts = jobs[count], tables.links[link]
     job.link, job.queue, job.light, job.hold_s = link, facts.queue, facts.light, facts.hold_s
     job.arrival_s, job.stalled_s, job.stalled_mode = arrival_s, 0.0, 0
+    job.committed_s = arrival_s
     job.headway_s = (tuning.turn_headway_s if facts.turns else tuning.headway_s) / facts.lanes
     job.weight = 1 - (1 - tuning.far_weight) * min(arrival_s / 15, 1.0)
 
@@ -95,9 +103,7 @@ def make_jobs(
     jobs = np.empty(2 * len(vehicles.link) + len(walkers) + _MOST_UNSEEN * len(links), JOB)
     count = 0
     # Indexed by the number of a light's first link plus a queue's number, which is unique.
-    first_link = np.zeros(len(tables.phases), np.int64)
-    for link in range(len(links) - 1, -1, -1):
-        first_link[links[link].light] = link
+    first_link = tables.first_links
     tail_m = np.full(len(links), -SPACING_M)
     free_s = np.full(len(links), -9.0)
     stored_m = np.zeros(len(links))
@@ -118,6 +124,8 @@ def make_jobs(
         mode = tables.mode[link, int(light[PHASE])]
         green = mode >= YIELDS
         top_mps = max(speed_mps, 0.95 * facts.speed_mps)
+        if speed_mps > 0.7 * facts.speed_mps:
+            top_mps += (speed_mps - top_mps) * tuning.own_speed_weight
         arrival_s = _travel_s(distance_m, speed_mps, top_mps, tuning.acceleration_mps2)
         if speed_mps > facts.turn_speed_mps or distance_m > 30:
             from_mps = top_mps if distance_m > 30 else speed_mps
@@ -140,6 +148,13 @@ def make_jobs(
         job = jobs[count]
         job.place, job.pace = place, min(speed_mps / facts.speed_mps + distance_m / 150, 1.0)
         job.stalled_s, job.stalled_mode = stalled_s, mode
+        if distance_m < _braking_m(speed_mps):
+            job.committed_s = 0.0
+        else:
+            line_mps = min(
+                facts.turn_speed_mps, math.sqrt(speed_mps**2 + 2 * tuning.acceleration_mps2 * distance_m)
+            )
+            job.committed_s = max(arrival_s - _braking_m(line_mps) / max(line_mps, 1.0), 0.01)
         if behind_m > SPACING_M - 1 and speed_mps < 2.0:
             job.headway_s *= facts.lanes  # Not side by side, so they use one lane of the several.
         job.weight *= 1 + (wait_s / tuning.patience_s) ** 2
@@ -159,6 +174,7 @@ def make_jobs(
         if ahead_m > 0 and ahead_m + tuning.spillback_m > then_m and after.light != facts.light:
             shut = tables.mode[then_link, int(lights[after.light, PHASE])] < YIELDS
             job.arrival_s = max(arrival_s, tuning.spillback_s * (1.0 if shut else 0.5))
+            job.committed_s += job.arrival_s - arrival_s
         cruise_mps = 0.95 * after.speed_mps
         line_mps = min(facts.turn_speed_mps, cruise_mps if leaves_s == arrival_s and job.pace > 0.5 else 4.0)
         reaches_s = leaves_s + _travel_s(then_m, line_mps, cruise_mps, tuning.acceleration_mps2)

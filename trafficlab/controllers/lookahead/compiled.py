@@ -22,6 +22,7 @@ _TUNINGS = len(Tuning._fields)
 def _plan(
     links: np.ndarray,
     foes: Ints,
+    first_links: Ints,
     phases: Ints,
     mode: Ints,
     start_s: Floats,
@@ -39,7 +40,7 @@ def _plan(
     walkers: Floats,
 ) -> tuple[Floats, np.ndarray]:
     """Takes bare arrays, because Numba is slow to unpack named tuples that come from Python."""
-    tables = Tables(links, foes, phases, mode, start_s, change_s, min_green_s, memory)
+    tables = Tables(links, foes, first_links, phases, mode, start_s, change_s, min_green_s, memory)
     vehicles = Vehicles(link, distance_m, speed_mps, wait_s, then_link, then_distance_m)
     return plan_all(tables, Tuning(*to_fixed_tuple(tuning, _TUNINGS)), lights, vehicles, walkers)
 

@@ -97,7 +97,10 @@ def serve(tables: Tables, tuning: Tuning, at: Junction, plan: Floats, phase: int
                     else:
                         yielding = True
                     delay_s = leaves_s - job.arrival_s
-                    at.crosses_s[n], at.needs_s[n] = crosses_s, crosses_s - tuning.yellow_use_s
+                    needs_s = min(
+                        crosses_s - tuning.yellow_use_s, job.committed_s + 2 * (crosses_s - job.arrival_s)
+                    )
+                    at.crosses_s[n], at.needs_s[n] = crosses_s, math.ceil(needs_s)
                     at.costs[n] = job.weight * (delay_s + tuning.stop_cost * job.pace * min(delay_s / 3, 1.0))
                     last_s = crosses_s
                 n += 1
@@ -183,7 +186,7 @@ def complete(tables: Tables, tuning: Tuning, at: Junction, plan: Floats, give_up
         if not same and end_s < green_s + tables.min_green_s:
             end_s = cluster_end_s(at, plan, green_s + tables.min_green_s, tuning.cluster_gap_s)
         extend(at, plan, phase, max(end_s, plan[TIME_S]), plan)
-    cost = plan[COST]
+    cost = plan[COST] + tuning.busy_cost * plan[TIME_S]
     for queue in range(len(at.ends)):
         for n in range(int(plan[QUEUES + 2 * queue]), at.ends[queue]):
             cost += at.jobs[n].weight * max(plan[TIME_S] + 10 - at.jobs[n].arrival_s, 0.0)

@@ -15,59 +15,63 @@ ALREADY_GREEN_S = -100.0
 class Tuning(NamedTuple):
     """One set serves every network. Costs are in vehicle-seconds."""
 
-    headway_s: float = 1.7
+    headway_s: float = 1.65
     """Between queued vehicles that go straight on."""
-    turn_headway_s: float = 2.0
-    acceleration_mps2: float = 2.0
-    start_up_s: float = 1.0
+    turn_headway_s: float = 1.75
+    acceleration_mps2: float = 2.3
+    start_up_s: float = 0.8
     """From green until the first halted vehicle crosses the line."""
-    braking_s: float = 2.0
+    braking_s: float = 2.3
     """A moving vehicle brakes for a red this long before it would reach the line."""
-    yellow_use_s: float = 0.7
-    """A vehicle this near the line when its green ends still passes."""
-    stop_cost: float = 4.0
+    yellow_use_s: float = 0.1
+    """A queued vehicle this near the line when its green ends still passes."""
+    own_speed_weight: float = 0.4
+    """How far a cruising vehicle is expected to keep its own speed rather than the usual one."""
+    busy_cost: float = 0.3
+    """For each second until a plan leaves the light free for whoever comes next."""
+    stop_cost: float = 1.2
     """Lost in speeding up again, beyond the wait itself."""
-    change_cost: float = 1.0
-    change_cost_per_vehicle: float = 0.1
+    change_cost: float = 0.46
+    change_cost_per_vehicle: float = 0.13
     """Stands for the traffic that is not yet in range, which lost green will also delay."""
-    stay_bias: float = 0.2
+    stay_bias: float = 0.05
     patience_s: float = 90.0
     """A wait this long doubles the weight of further waiting."""
-    far_weight: float = 0.8
+    far_weight: float = 0.68
     """Of a vehicle 15 s away, against one at the line: later plans can still suit it."""
-    gap_s: float = 3.5
+    gap_s: float = 7.0
     """What a yielding vehicle needs in the opposing stream."""
-    stop_first_s: float = 4.0
+    stop_first_s: float = 7.9
     """Lost by turning on red."""
-    blocked_s: float = 8.0
+    blocked_s: float = 12.0
     """How long a vehicle that stands with room ahead of it is expected to stay."""
-    stall_factor: float = 2.0
+    stall_factor: float = 1.7
     """A vehicle that has not used its green is expected to stay this many times as long again."""
-    spillback_m: float = 15.0
+    spillback_m: float = 12.0
     """An exit is full when its queue leaves less room than this."""
-    spillback_s: float = 8.0
+    spillback_s: float = 4.1
     """How long a full exit is expected to stay full."""
-    announced_weight: float = 0.6
+    announced_weight: float = 0.44
     """Of a vehicle that has a green at the light before."""
-    held_weight: float = 0.2
+    held_weight: float = 0.19
     """Of a vehicle that has a red at the light before."""
-    held_s: float = 10.0
+    held_s: float = 12.0
     """How long that red is expected to last after its light is free to change."""
-    near_weight: float = 1.0
+    near_weight: float = 2.2
     """Replaces `announced_weight` where the light before is very near."""
-    near_held_weight: float = 0.4
+    near_held_weight: float = 0.3
     """Replaces `held_weight` there."""
-    blocking_weight: float = 2.0
+    blocking_weight: float = 1.5
     """Added for a vehicle on a link so short that it stands in the way at the light before."""
-    yielding_s: float = 1.0
+    yielding_s: float = 0.85
     """Lost by giving way even when there is a gap."""
-    unseen_weight: float = 0.7
+    unseen_weight: float = 0.58
     """Of the vehicles expected, from each link's recent flow, to come into range."""
     unseen_span_s: float = 8.0
     """They are lumped into one job for each span this long."""
-    unseen_until_s: float = 24.0
-    walker_weight: float = 0.6
-    cluster_gap_s: float = 2.5
+    unseen_until_s: float = 20.0
+    walker_weight: float = 1.3
+    cluster_gap_s: float = 1.3
     """A green may end, and a quick plan does end it, at a gap this long."""
     beam: float = 3.0
     """How many plans are extended at each depth."""
@@ -95,6 +99,8 @@ LINK = np.dtype(
 class Tables(NamedTuple):
     links: np.ndarray
     foes: np.ndarray
+    first_links: np.ndarray
+    """By light, and then the number of links."""
     phases: np.ndarray
     """How many each light has."""
     mode: np.ndarray
@@ -169,6 +175,7 @@ def build_tables(network: Network, timing: Timing) -> Tables:
     return Tables(
         links,
         np.array(foes, np.int64),
+        np.array([*(light.links.start for light in network.lights), count], np.int64),
         phase_counts,
         mode,
         start_s,
