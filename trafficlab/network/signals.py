@@ -49,7 +49,8 @@ def add_signals(net: Path, count: int, named: list[str], store: Path, label: str
             )
         if count > len(largest):
             raise InputError(
-                f"network.add_signals is {count}, but {label} has {len(largest)} junctions that can take a light"
+                f"network.add_signals is {count}, but {label} has {len(largest)} junctions "
+                "that can take a light"
             )
         options = ["--tls.set", ",".join(named + largest[:count]), "--tls.allred.time=1", "--no-warnings"]
         files = ["-s", os.path.relpath(net, folder), "-o", net.name]

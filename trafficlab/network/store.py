@@ -2,15 +2,18 @@
 
 import hashlib
 import json
+import re
 import shutil
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from trafficlab.errors import InputError
+from trafficlab.tools import cache_dir
 
 _PACKAGE = Path(__file__).parents[1]
 _BUILDERS = ("tools.py", "network/*.py", "scenarios/*.py")
@@ -28,6 +31,17 @@ def digest(path: Path) -> str:
 def _builder_version() -> list[str]:
     files = sorted(file for pattern in _BUILDERS for file in _PACKAGE.glob(pattern))
     return [version("eclipse-sumo"), *map(digest, files)]
+
+
+def readable_by_sumo(store: Path) -> Path:
+    """SUMO splits a path at commas and decodes %41, so such a store is reached through a link."""
+    if not re.search("[,%]", str(store)):
+        return store
+    store.mkdir(parents=True, exist_ok=True)
+    link = cache_dir() / f"store-{hashlib.sha256(bytes(store)).hexdigest()[:16]}"
+    with suppress(FileExistsError):
+        link.symlink_to(store, target_is_directory=True)
+    return link
 
 
 def stored(store: Path, kind: str, key: object, build: Callable[[Path], object]) -> Path:
@@ -57,7 +71,9 @@ def stored(store: Path, kind: str, key: object, build: Callable[[Path], object])
     return folder
 
 
-def remembered(store: Path, kind: str, key: object, compute: Callable[[], object]) -> Any:
-    """What `compute` returned the first time, read back as JSON."""
-    folder = stored(store, kind, key, lambda draft: (draft / "value.json").write_text(json.dumps(compute())))
+def remembered(store: Path, kind: str, key: object, compute: Callable[[Path], object]) -> Any:
+    """What `compute` returned the first time, read back as JSON. It is given a folder to work in."""
+    folder = stored(
+        store, kind, key, lambda draft: (draft / "value.json").write_text(json.dumps(compute(draft)))
+    )
     return json.loads((folder / "value.json").read_text())

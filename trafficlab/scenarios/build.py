@@ -1,17 +1,16 @@
 """From settings to the SUMO input of an episode."""
 
-import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from trafficlab.errors import InputError
 from trafficlab.network.source import NetworkSettings, locate
-from trafficlab.network.store import stored
+from trafficlab.network.store import readable_by_sumo, remembered, stored
 from trafficlab.scenarios import demand as travellers
 from trafficlab.scenarios import events, incidents
-from trafficlab.scenarios.city import City, files_of, key_of
-from trafficlab.scenarios.config import Options, write_options
+from trafficlab.scenarios.city import City, key_of
+from trafficlab.scenarios.config import files_of, lane_data, write_options
 from trafficlab.scenarios.inputs import Incident, Inputs
 from trafficlab.scenarios.settings import (
     DEFAULT_DURATION_S,
@@ -26,7 +25,6 @@ MAX_TRAVELLERS = 2_000_000
 DRAIN_S = 4 * 3600.0
 """How long after its last departure a scenario without an end is given to empty."""
 MAX_SEED = 2**31 - 1
-_PROBE_S = 600.0
 
 
 def input_files(network: NetworkSettings) -> list[Path]:
@@ -58,11 +56,13 @@ def build_inputs(
     check_duration(duration_s)
     if not 0 <= seed <= MAX_SEED:
         raise InputError(f"seed must be between 0 and {MAX_SEED}, not {seed}")
-    city = City(network, Path(store).absolute())
+    city = City(network, readable_by_sumo(Path(store).absolute()))
     span = _span(city, duration_s)
     options = _background(city, demand, span, seed)
     added, blocked = _additions(city, scenario, demand, span, seed, set(network.leave_alone))
     options["route-files"] = [*files_of(options, "route-files"), *added]
+    if any(site.is_crowded_entry for site in blocked):
+        options["eager-insert"] = "true"  # else the incident takes its turn behind those waiting to enter
     folder = stored(
         city.store, "run", key_of(options), lambda draft: write_options(options, draft / "run.sumocfg")
     )
@@ -75,7 +75,7 @@ def build_inputs(
         begin_s=span.begin_s,
         end_s=span.end_s,
         until_empty=span.until_empty,
-        incidents=blocked,
+        incidents=tuple(blocked.values()),
         leave_alone=tuple(network.leave_alone),
         options=options,
     )
@@ -164,7 +164,7 @@ def _stage(city: City, scenario: ScenarioSettings, span: _Span) -> events.Stage:
     ):
         if clashes:
             raise InputError(
-                f"{city.label} has its own vehicle type {name!r}, a name that scenario={scenario.name} needs. "
+                f"{city.label} has its own vehicle type {name!r}, a name that this scenario needs. "
                 "Rename that type"
             )
     scale = seconds(user.options.get("scale"), 1)
@@ -180,42 +180,41 @@ def _additions(
     span: _Span,
     seed: int,
     left_alone: set[str],
-) -> tuple[list[Path], tuple[Incident, ...]]:
+) -> tuple[list[Path], dict[incidents.Site, Incident]]:
     """The route files that the scenario adds, and its incidents."""
     stage = _stage(city, scenario, span)
     ev_count, crowd_size = scenario.ev_count(stage.span_s), scenario.crowd_size(stage.span_s)
     if not (ev_count or crowd_size or scenario.incident_count()):
-        return [], ()
+        return [], {}
+    blocked = {}
+    if count := scenario.incident_count():
+        sites = [site for site in _sites(city, scenario, demand, span) if site.light not in left_alone]
+        if len(sites) < count:
+            raise InputError(
+                f"Cannot block {count} of the lanes of {city.label}: {len(sites)} approaches to a "
+                "controlled light are long enough and carry cars at that time"
+            )
+        blocked = incidents.choose(sites, scenario, stage, seed)
 
     def build(folder: Path) -> None:
         parts: dict[str, Iterable[str]] = {}
-        blocked = {}
         if ev_count:
             parts["emergency"] = events.emergency_vehicles(city.ev_routes(), ev_count, stage, seed)
         if crowd_size:
             walks = [walk for walk in city.walks() if walk.light not in left_alone]
             if not walks:
                 raise InputError(
-                    f"A crowd needs a crossing between sidewalks at a controlled light, and {city.label} has none. "
-                    "netconvert adds them with --sidewalks.guess --crossings.guess"
+                    f"A crowd needs a crossing between sidewalks at a controlled light, and {city.label} "
+                    "has none. netconvert adds them with --sidewalks.guess --crossings.guess"
                 )
             parts["crowd"] = events.crowd(walks, crowd_size, scenario.crowd_crossings, stage, seed)
-        if count := scenario.incident_count():
-            sites = [site for site in _sites(city, scenario, demand, span) if site.light not in left_alone]
-            if len(sites) < count:
-                raise InputError(
-                    f"Cannot block {count} of the lanes of {city.label}: {len(sites)} approaches to a "
-                    "controlled light are long enough and carry cars at that time"
-                )
-            blocked = incidents.choose(sites, scenario, stage, seed)
+        if blocked:
             parts["incident"] = incidents.stopped_vehicles(blocked, stage)
         for name, lines in parts.items():
             travellers.write_routes(folder / f"{name}.rou.xml", lines)
-        (folder / "incidents.json").write_text(json.dumps([asdict(each) for each in blocked.values()]))
 
     key = [key_of(city.options), asdict(scenario), asdict(demand), asdict(span), seed, sorted(left_alone)]
     folder = stored(city.store, "events", key, build)
-    blocked = tuple(Incident(**row) for row in json.loads((folder / "incidents.json").read_text()))
     return sorted(folder.glob("*.rou.xml")), blocked
 
 
@@ -223,14 +222,16 @@ def _sites(
     city: City, scenario: ScenarioSettings, demand: DemandSettings, span: _Span
 ) -> list[incidents.Site]:
     """Where an incident could be. One short run serves every seed, and any kind of demand."""
-    options: Options = _background(city, demand, span, 0)
+    options = _background(city, demand, span, 0)
     begin_s, _ = incidents.window(scenario, _stage(city, scenario, span))
-    begin_s = max(span.begin_s, begin_s - _PROBE_S / 4)
-    end_s = max(begin_s + _PROBE_S, city.user.last_open_flow_s if city.user else 0)
+    begin_s = max(span.begin_s, begin_s - incidents.TRIAL_S / 4)
+    end_s = max(begin_s + incidents.TRIAL_S, city.user.last_open_flow_s if city.user else 0)
 
-    def build(folder: Path) -> None:
-        counts = incidents.count_lanes(options, begin_s, end_s, folder, city.label)
-        (folder / "sites.json").write_text(json.dumps(incidents.busy_sites(city.roads, counts)))
+    options["end"] = str(end_s)
+    if "load-state" not in options:
+        options["begin"] = str(begin_s)
 
-    folder = stored(city.store, "sites", [key_of(options), begin_s], build)
-    return [incidents.Site(*row) for row in json.loads((folder / "sites.json").read_text())]
+    def compute(folder: Path) -> object:
+        return incidents.busy_sites(city.roads, lane_data(options, folder, city.label))
+
+    return [incidents.Site(*row) for row in remembered(city.store, "sites", key_of(options), compute)]

@@ -12,10 +12,11 @@ from trafficlab.network.roads import Roads, read_roads
 from trafficlab.network.signals import add_signals
 from trafficlab.network.source import NetworkSettings, build_net, locate
 from trafficlab.network.store import remembered, stored
-from trafficlab.scenarios.config import Options, check_loads
+from trafficlab.scenarios.config import Options, check_loads, files_of
 from trafficlab.scenarios.demand import WeightedRoutes
 from trafficlab.scenarios.events import EvRoute
 from trafficlab.scenarios.sumocfg import read_sumocfg
+from trafficlab.scenarios.trial import thin_jammed
 from trafficlab.scenarios.walks import Walk, crossing_walks
 
 
@@ -27,12 +28,8 @@ def key_of(options: Options) -> dict[str, object]:
     }
 
 
-def files_of(options: Options, name: str) -> tuple[Path, ...]:
-    return tuple(map(Path, options.get(name, ())))
-
-
 class City:
-    """Building one refuses a network that SUMO cannot load, or that has no light."""
+    """Creating one refuses a network that SUMO cannot load, or that has no light."""
 
     def __init__(self, network: NetworkSettings, store: Path) -> None:
         source = locate(network)
@@ -70,11 +67,11 @@ class City:
         stored(self.store, "loads", key_of(self.options), check)
 
     def _check_lights(self, leave_alone: list[str]) -> None:
-        lights = self._fact("lights", lambda: sorted(self.roads.lights))
+        lights = self._fact("lights", lambda _: sorted(self.roads.lights))
         if not lights:
             raise InputError(
-                f"{self.label} has no traffic light. Give its largest junctions one with network.add_signals=5, "
-                "or name the junctions with network.signals_at=[ID,...]"
+                f"{self.label} has no traffic light. Give its largest junctions one with "
+                "network.add_signals=5, or name the junctions with network.signals_at=[ID,...]"
             )
         if unknown := [light for light in leave_alone if light not in lights]:
             raise InputError(
@@ -82,7 +79,7 @@ class City:
                 f"It has {', '.join(lights[:20])}{', ...' if len(lights) > 20 else ''}"
             )
 
-    def _fact(self, kind: str, compute: Callable[[], object]) -> Any:
+    def _fact(self, kind: str, compute: Callable[[Path], object]) -> Any:
         key = key_of({"net": [self.net], "additional": self._additional_files})
         return remembered(self.store, kind, key, compute)
 
@@ -92,17 +89,18 @@ class City:
             with self._routes_file.open(encoding="utf-8") as file:
                 return [(row["edges"].split(), float(row["vph"])) for row in csv.DictReader(file)]
 
-        def compute() -> object:
+        def compute(folder: Path) -> object:
             from trafficlab.scenarios.capacity import carried_routes  # SciPy is slow to import
 
-            return carried_routes(self.roads)
+            routes = carried_routes(self.roads)
+            return routes and thin_jammed(routes, self.roads, self.net, folder, self.label)
 
         if routes := self._fact("routes", compute):
             return routes
         raise InputError(f"{self.label} has no connected roads open to cars, so no demand can be generated")
 
     def ev_routes(self) -> list[EvRoute]:
-        def compute() -> object:
+        def compute(_: Path) -> object:
             from trafficlab.scenarios.routes import emergency_routes
 
             return emergency_routes(self.roads)
@@ -115,4 +113,4 @@ class City:
         )
 
     def walks(self) -> list[Walk]:
-        return [Walk(*row) for row in self._fact("walks", lambda: crossing_walks(self.roads))]
+        return [Walk(*row) for row in self._fact("walks", lambda _: crossing_walks(self.roads))]

@@ -7,13 +7,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from trafficlab.errors import InputError
-from trafficlab.tools import binary, sumo_errors
+from trafficlab.tools import binary, run_tool, sumo_errors, top_elements
 
 Options = Mapping[str, str | Sequence[Path]]
 """SUMO's options by name: plain text, or the files that the option reads."""
+_LANE_TOTALS = ("departed", "left", "waitingTime", "teleported")
 
 
-def write_xml(root: ET.Element, path: Path) -> None:
+def _write_xml(root: ET.Element, path: Path) -> None:
     ET.indent(root)
     path.write_text(ET.tostring(root, "unicode", xml_declaration=False) + "\n", encoding="utf-8")
 
@@ -27,7 +28,7 @@ def write_options(options: Options, path: Path) -> None:
             value = ",".join(Path(os.path.relpath(file.resolve(), here)).as_posix() for file in value)
         if value:
             ET.SubElement(root, name, value=value)
-    write_xml(root, path)
+    _write_xml(root, path)
 
 
 def check_loads(options: Options, folder: Path, label: str, originals: Mapping[str, str]) -> None:
@@ -55,3 +56,25 @@ def check_loads(options: Options, folder: Path, label: str, originals: Mapping[s
     for copy, original in originals.items():
         reason = reason.replace(copy, original)
     raise InputError(f"SUMO cannot load {label}: {reason}")
+
+
+def files_of(options: Options, name: str) -> tuple[Path, ...]:
+    return tuple(map(Path, options.get(name, ())))
+
+
+def lane_data(options: Options, folder: Path, label: str) -> dict[str, dict[str, float]]:
+    """Run plain SUMO, and return its totals for each lane that was used."""
+    request, output = folder / "trial.add.xml", folder / "lanes.xml"
+    root = ET.Element("additional")
+    ET.SubElement(root, "laneData", id="trafficlab_trial", file=output.name, excludeEmpty="true")
+    _write_xml(root, request)
+    files = [*files_of(options, "additional-files"), request]
+    write_options({**options, "additional-files": files}, folder / "trial.sumocfg")
+    run_tool("sumo", "-c", "trial.sumocfg", "-W", about=f"SUMO cannot run {label}", cwd=folder)
+    lanes = {
+        lane.attrib["id"]: {key: float(lane.get(key, 0)) for key in _LANE_TOTALS}
+        for interval in top_elements(output)
+        for lane in interval.iter("lane")
+    }
+    output.unlink()
+    return lanes

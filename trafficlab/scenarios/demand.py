@@ -55,8 +55,9 @@ def person(name: str, kind: str, depart_s: float, walk: Walk, rng: random.Random
     """Somebody who takes a walk in one direction or the other."""
     walk = rng.choice((walk, walk.reversed()))
     return (
-        f'<person id="{name}" type="{kind}" depart="{depart_s:.2f}" departPos="{walk.from_m}" {_speed_factor(rng)}>'
-        f'<walk edges={quoted(f"{walk.from_edge} {walk.to_edge}")} arrivalPos="{walk.to_m}"/></person>'
+        f'<person id="{name}" type="{kind}" depart="{depart_s:.2f}" departPos="{walk.from_m}" '
+        f"{_speed_factor(rng)}><walk edges={quoted(f'{walk.from_edge} {walk.to_edge}')} "
+        f'arrivalPos="{walk.to_m}"/></person>'
     )
 
 

@@ -60,12 +60,13 @@ def emergency_vehicles(routes: Sequence[EvRoute], count: int, stage: Stage, seed
     for number, (depart_s, (edges, _, _)) in enumerate(trips):
         yield (
             f'<vehicle id="{prefix}{number}" type="ev" depart="{stage.begin_s + int(depart_s):.2f}" '
-            f'departLane="best" departSpeed="max"><route edges={quoted(" ".join(edges))}/>{NO_DEVICES}</vehicle>'
+            f'departLane="best" departSpeed="max"><route edges={quoted(" ".join(edges))}/>'
+            f"{NO_DEVICES}</vehicle>"
         )
 
 
 def crowd(walks: Sequence[Walk], count: int, crossings: int, stage: Stage, seed: int) -> Iterator[str]:
-    """People who cross at a few crossings, of different lights where possible, in the middle of the episode."""
+    """People at a few crossings, of different lights where possible, in the middle of the episode."""
     rng = stream("crowd", seed)
     shuffled = rng.sample(walks, len(walks))
     one_a_light = {walk.light: walk for walk in shuffled}.values()

@@ -1,19 +1,19 @@
 """Blocked lanes: which lanes are busy, and the stopped vehicles that block them."""
 
-import xml.etree.ElementTree as ET
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from trafficlab.network.roads import CAR, Roads
-from trafficlab.scenarios.config import Options, write_options, write_xml
 from trafficlab.scenarios.demand import quoted, stream
 from trafficlab.scenarios.events import NO_DEVICES, Stage
 from trafficlab.scenarios.inputs import Incident
 from trafficlab.scenarios.settings import ScenarioSettings
-from trafficlab.tools import run_tool, top_elements
 
+TRIAL_S = 600.0
+"""How long traffic is counted to find the busy lanes."""
+_CROWDED_ENTRY = 600 * TRIAL_S / 3600
+_DECEL_MPS2 = 4.5
 _SHORTEST_LANE_M = 15.0
 _ROOMY_LANE_M = 60.0
 _FURTHEST_FROM_LIGHT_M = 100.0
@@ -26,6 +26,9 @@ class Site(NamedTuple):
     lane: str
     street: str
     length_m: float
+    speed_mps: float
+    is_crowded_entry: bool
+    """Whether vehicles may be queueing to enter the network on this lane."""
 
 
 def window(settings: ScenarioSettings, stage: Stage) -> tuple[float, float]:
@@ -35,25 +38,7 @@ def window(settings: ScenarioSettings, stage: Stage) -> tuple[float, float]:
     return begin_s, begin_s + length_s
 
 
-def count_lanes(options: Options, begin_s: float, end_s: float, folder: Path, label: str) -> dict[str, float]:
-    """Vehicles that leave each lane in a short run under the network's own programs."""
-    root = ET.Element("additional")
-    ET.SubElement(root, "laneData", id="trafficlab_probe", file="lanes.xml", excludeEmpty="true")
-    write_xml(root, folder / "probe.add.xml")
-    files = [*map(Path, options.get("additional-files", ())), folder / "probe.add.xml"]
-    times = {"end": str(end_s)} if "load-state" in options else {"begin": str(begin_s), "end": str(end_s)}
-    write_options({**options, **times, "additional-files": files}, folder / "probe.sumocfg")
-    run_tool(
-        "sumo", "-c", "probe.sumocfg", "-W", "--no-step-log", about=f"SUMO cannot run {label}", cwd=folder
-    )
-    return {
-        lane.attrib["id"]: float(lane.get("left", 0))
-        for interval in top_elements(folder / "lanes.xml")
-        for lane in interval.iter("lane")
-    }
-
-
-def busy_sites(roads: Roads, counts: dict[str, float]) -> list[Site]:
+def busy_sites(roads: Roads, totals: dict[str, dict[str, float]]) -> list[Site]:
     """Lanes that lead to a light, best first: busy, and with room to get past.
 
     No controller can do anything about a street that is closed altogether.
@@ -82,11 +67,11 @@ def busy_sites(roads: Roads, counts: dict[str, float]) -> list[Site]:
             * min(1, edge.length_m / _ROOMY_LANE_M) ** 2
             * (0.5 if metres else 1)
         )
-        sites += [
-            Site(counts[lane.id] * fit, light, name, lane.id, edge.street, lane.length_m)
-            for lane in lanes
-            if counts.get(lane.id) and lane.length_m >= _SHORTEST_LANE_M
-        ]
+        for lane in lanes:
+            counts = totals.get(lane.id, {})
+            if counts.get("left") and lane.length_m >= _SHORTEST_LANE_M:
+                place = name, lane.id, edge.street, lane.length_m, lane.speed_mps
+                sites.append(Site(counts["left"] * fit, light, *place, counts["departed"] > _CROWDED_ENTRY))
     best_of_edge = {site.edge: site for site in sorted(sites)}
     return sorted(best_of_edge.values(), reverse=True)
 
@@ -106,13 +91,22 @@ def choose(
 
 
 def stopped_vehicles(incidents: dict[Site, Incident], stage: Stage) -> Iterator[str]:
+    """Each slips into the moving traffic and brakes to a halt.
+
+    A standing vehicle would wait a minute for a gap in a busy lane, or be run into if forced. This one is
+    1 m long and asks for no safe gap behind it, since it starts as fast as the car that follows.
+    """
     yield from stage.vehicle_type("incident", 'length="1" minGap="0" sigma="0" color="orange"')
     for number, (site, incident) in enumerate(incidents.items()):
-        position_m = round(site.length_m - incident.distance_m, 2)
+        stop_m = site.length_m - incident.distance_m
+        braking_m = site.speed_mps**2 / (2 * _DECEL_MPS2)
+        start_m = max(1, stop_m - 1.5 * braking_m)
+        checks = "collision leaderGap stop speedLimit" if stop_m - start_m > 1.1 * braking_m else "all"
+        name = f"{stage.prefix('incident')}{number}"
         yield (
-            f'<vehicle id="{stage.prefix("incident")}{number}" type="incident" depart="{incident.begin_s:.2f}" '
-            f'departLane="{site.lane.rpartition("_")[2]}" departPos="{position_m}" departSpeed="0" '
-            f'arrivalPos="{position_m + 0.5:.2f}"><route edges={quoted(site.edge)}/>'
-            f'<stop lane={quoted(site.lane)} endPos="{position_m}" until="{incident.end_s:.2f}"/>'
+            f'<vehicle id="{name}" type="incident" depart="{incident.begin_s:.2f}" '
+            f'departLane="{site.lane.rpartition("_")[2]}" departPos="{start_m:.2f}" departSpeed="max" '
+            f'insertionChecks="{checks}" arrivalPos="{stop_m + 0.5:.2f}"><route edges={quoted(site.edge)}/>'
+            f'<stop lane={quoted(site.lane)} endPos="{stop_m:.2f}" until="{incident.end_s:.2f}"/>'
             f"{NO_DEVICES}</vehicle>"
         )
