@@ -63,8 +63,14 @@ def test_the_referee_agrees_with_the_row(lab):
         ("+colour=red", "no setting colour"),
         ("controller=mp,teem", "no controller=teem. Did you mean team? Valid choices: actuated,"),
         ("scenario=3", "Valid choices: emergency, incident, normal, pedestrian"),
-        ("controller.switch_cots=1", "no setting controller.switch_cots. Did you mean switch_cost?"),
-        ("controller.switch_cost=1,dear", "controller.switch_cost should be a valid number, not 'dear'"),
+        (
+            "controller.downstream_wieght=1",
+            "no setting controller.downstream_wieght. Did you mean downstream_weight?",
+        ),
+        (
+            "controller.downstream_weight=1,dear",
+            "controller.downstream_weight should be a valid number, not 'dear'",
+        ),
         ("controller._target_=nowhere.Nothing", "Cannot import controller._target_"),
         ("timing.yelow_s=4", "Did you mean yellow_s?"),
         ("llm.timeout_s=-1", "llm.timeout_s must be"),

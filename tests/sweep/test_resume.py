@@ -21,9 +21,11 @@ def attempts(lab):
 
 def test_repeating_reuses_and_force_runs_again(lab):
     assert lab.run("seed=0,1") == 0
-    default = inspect.signature(MaxPressure).parameters["switch_cost"].default
+    default = inspect.signature(MaxPressure).parameters["downstream_weight"].default
     first, results = attempts(lab), lab.results()
-    assert lab.run("seed=0,1,2", "llm=rules", "llm.max_calls=3", f"controller.switch_cost={default}") == 0
+    assert (
+        lab.run("seed=0,1,2", "llm=rules", "llm.max_calls=3", f"controller.downstream_weight={default}") == 0
+    )
     assert "3 runs: 2 reused" in lab.text
     assert [run.result.attempt for run in all_runs(lab.out)][:2] == first
     assert lab.run("seed=0,1", "force=true") == 0
@@ -83,11 +85,11 @@ def identify(tmp_path):
 
 def test_runs_pair_by_group_and_pool_by_arm(identify):
     base, seed = identify(), identify(seed=1)
-    tuned, longer = identify(arguments={"switch_cost": 7}), identify(duration=99)
+    tuned, longer = identify(arguments={"downstream_weight": 7}), identify(duration=99)
     assert len({run.hash for run in (base, seed, tuned, longer)}) == 4
     assert base.group == seed.group == tuned.group != longer.group
     assert base.arm == seed.arm == longer.arm != tuned.arm
-    assert identify(arguments={"switch_cost": 7.0}) == tuned
+    assert identify(arguments={"downstream_weight": 7.0}) == tuned
 
 
 def test_a_plugged_in_controllers_code_and_files_are_in_its_hash(identify, tmp_path, monkeypatch):

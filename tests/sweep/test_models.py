@@ -1,0 +1,134 @@
+"""Sweeps against a stand-in for a paid model."""
+
+import os
+import signal
+import threading
+
+import pytest
+
+from tests.model_server import KEY, ModelServer
+from trafficlab.llm import settings as llm_settings
+from trafficlab.llm.recording import read_calls
+from trafficlab.results.catalog import catalog
+from trafficlab.results.run_folder import all_runs
+
+SINGLE = "controller=single"
+
+
+@pytest.fixture
+def server(monkeypatch):
+    with ModelServer() as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        # Forked sweeps then share the SDK's slow import.
+        llm_settings.preload(llm_settings.resolve(llm_settings.LLMSettings()))
+        yield server
+
+
+def test_a_model_run_is_costed_traced_and_never_stores_the_key(lab, server):
+    assert lab.run(SINGLE, "seed=0,1", "llm.max_cost_usd=0.5") == 0, lab.text
+    assert "at most $1.00" in lab.text.splitlines()[1]
+    assert f"single llm.max_cost_usd=0.5 [anthropic {llm_settings.DEFAULT_MODEL}]" in lab.text
+    rows = lab.rows()
+    assert sum(int(row["llm_calls"]) for row in rows) == len(server.requests) == 12
+    assert all(row["llm"] == "anthropic" and float(row["llm_cost_usd"]) > 0 for row in rows)
+    for tracked in lab.tracked():
+        info = tracked.info
+        (trace,) = lab.client().search_traces(locations=[info.experiment_id], run_id=info.run_id)
+        spans = [span for span in trace.data.spans if span.parent_id]
+        calls = read_calls(lab.out / tracked.data.params["run_dir"] / "calls.jsonl")
+        assert [(span.inputs["messages"][1]["content"], span.outputs) for span in spans] == [
+            (call.prompt, call.reply) for call in calls
+        ]
+    assert not [path for path in lab.out.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()]
+
+
+def test_a_wrong_key_stops_the_sweep_before_any_other_run(lab, server):
+    server.script = "wrong_key"
+    assert lab.run("controller=mp,single", "seed=0,1") == 1
+    assert "The sweep was stopped" in lab.text
+    assert KEY not in lab.text
+    assert len(server.requests) == 1
+    assert sorted(entry.status for entry in catalog(lab.out)) == ["failed", "missing", "missing", "missing"]
+
+
+def test_a_degraded_run_is_marked_and_tried_again(lab, server):
+    server.script = "prose"
+    assert lab.run(SINGLE) == 0
+    assert [row["status"] for row in lab.rows()] == ["degraded"]
+    assert "1 degraded" in lab.text
+    assert lab.tracked()[0].info.run_name.endswith("(degraded)")
+    server.script = "ok"
+    assert lab.run(SINGLE) == 0
+    assert [(row["status"], row["llm_fallbacks"]) for row in lab.rows()] == [("ok", "0")]
+    assert len(list(lab.out.glob("attempts/*/*/calls.jsonl"))) == 1
+
+
+def test_an_interrupted_episode_does_not_pay_twice_and_force_loses_no_recording(lab, server):
+    def interrupt_the_fourth(_seen):
+        if len(server.requests) != 4:
+            return "ok"
+        os.kill(os.getpid(), signal.SIGTERM)
+        return "hang"
+
+    server.script = interrupt_the_fourth
+    assert lab.run(SINGLE) == 128 + signal.SIGTERM
+    assert lab.run(SINGLE) == 0
+    (resumed,) = all_runs(lab.out)
+    recording = (resumed.folder / "calls.jsonl").read_bytes()
+    assert [call.reused for call in read_calls(resumed.folder / "calls.jsonl")] == [True] * 3 + [False] * 3
+    assert len(server.requests) == 4 + 3
+
+    assert lab.run(SINGLE, "force=true") == 0
+    assert len(server.requests) == 4 + 3 + 6
+    assert recording in [path.read_bytes() for path in lab.out.glob("attempts/*/*/calls.jsonl")]
+    for name in ("delay_s", "llm_calls", "llm_input_tokens", "llm_cost_usd"):
+        assert all_runs(lab.out)[0].result.metrics[name] == resumed.result.metrics[name]
+
+
+def test_a_sweep_replays_to_the_same_rows_with_no_key(new_lab, server, monkeypatch):
+    recorded, lab = new_lab("recorded"), new_lab("out")
+    command = ("controller=mp,single", "seed=0,1")
+    server.script = ["ok", "truncated", "ok"]
+    assert recorded.run(*command, "llm=anthropic,rules") == 0
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    assert lab.run(*command, "llm=replay", f"llm.source={recorded.out}") == 0, lab.text
+    assert len(server.requests) == 12
+
+    def facts(rows):
+        return [row | {"overrides": None, "run_dir": None} for row in rows if row["llm"] != "rules"]
+
+    assert facts(lab.results()) == facts(recorded.results())
+    assert [row["llm_fallbacks"] for row in lab.rows()] == ["0", "0", "1", "0"]
+    assert "single llm=replay" in lab.text
+
+    assert lab.run(SINGLE, "seed=5", "llm=replay", f"llm.source={recorded.out}") == 2
+    assert "no recording of controller=single scenario=normal seed=5" in lab.text
+    one_run = recorded.out / recorded.rows()[-1]["run_dir"]
+    assert lab.run(SINGLE, "seed=5", "llm=replay", f"llm.source={one_run}") == 1
+    assert "The replay diverged" in lab.text
+
+
+def test_two_recordings_of_one_run_are_not_chosen_between_silently(new_lab, server):
+    recorded, lab = new_lab("recorded"), new_lab("out")
+    recorded.run(SINGLE, "duration=20", "llm.model=claude-haiku-5-5,claude-sonnet-5-5")
+    replay = (SINGLE, "duration=20", "llm=replay", f"llm.source={recorded.out}")
+    assert lab.run(*replay) == 2
+    assert "2 recordings" in lab.text
+    assert lab.run(*replay, "llm.model=claude-sonnet-5-5") == 0
+    assert all_runs(lab.out)[0].identity.llm_model == "claude-sonnet-5-5"
+
+
+def test_runs_that_wait_on_a_server_share_the_cores_up_to_the_limit(lab, server):
+    together = threading.Barrier(3)
+
+    def hold_the_first_three(_seen):
+        if len(server.requests) <= 3:
+            together.wait(25)
+        return "ok"
+
+    server.script = hold_the_first_three
+    words = ("seed=range(0,4)", "duration=10", "network=grid3x3", "llm.max_parallel=3")
+    assert lab.run(SINGLE, *words, base=()) == 0
+    assert [row["llm_fallbacks"] for row in lab.rows()] == ["0"] * 4
+    assert server.most_at_once == 3
