@@ -84,7 +84,7 @@ class Corridors:
 
     def follow(self, observation: Observation) -> None:
         now_s = observation.time_s
-        kept = {}
+        kept: dict[tuple[str | None, int], _Plan] = {}
         claims: dict[int, list[tuple[float, _Plan, int]]] = {}
         self.no_walk = set()
         for ev in observation.emergencies:

@@ -9,10 +9,8 @@ from trafficlab.network.model import Network
 from trafficlab.network.timing import Timing
 from trafficlab.observation import Floats, Observation, Walkers
 
-GAP_M = 100.0
+GAP_M = 60.0
 """There is a gap when no vehicle this near would be stopped for the people."""
-GAP_FROM = 0.25
-"""The share of the longest wait after which a gap is taken. Before that, the base often serves them anyway."""
 
 
 class Crossings:
@@ -38,11 +36,9 @@ class Crossings:
             waiting.sort(key=lambda each: (promised.get(each.light) != each.link, -each.wait_s))
         for walkers in waiting:
             light, limit_s = walkers.light, live[walkers.light].amount
-            due = promised.get(light) == walkers.link or walkers.wait_s + self._change_s >= limit_s
-            if light in chosen or not (due or walkers.wait_s >= GAP_FROM * limit_s):
-                continue
             serving, signal = self._serving[walkers.link], observation.signals[light]
-            if not due and observation.time_s < signal.free_at_s:
+            due = promised.get(light) == walkers.link or walkers.wait_s + self._change_s >= limit_s
+            if light in chosen or (not due and observation.time_s < signal.free_at_s):
                 continue
             phase = signal.phase if signal.phase in serving else max(serving, key=scores[light].__getitem__)
             if due or self._gap(observation, walkers, phase):

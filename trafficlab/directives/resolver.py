@@ -1,4 +1,4 @@
-"""Lays the live directives over the base controller's scores: preempt, then serve_ped, then hold, then bias."""
+"""Lays live directives over the base's scores. Precedence: preempt, serve_ped, hold, bias."""
 
 import math
 from collections.abc import Collection, Sequence

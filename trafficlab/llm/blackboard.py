@@ -32,9 +32,8 @@ class Blackboard:
         return self._mean(each.vehicles.link[_halted(each.vehicles)] for each in self._samples)
 
     def light_queues(self) -> Floats:
-        return np.bincount(
-            [link.light for link in self.network.links], self.queues(), len(self.network.lights)
-        )
+        queues = self.queues()
+        return np.array([queues[light.links.start : light.links.stop].sum() for light in self.network.lights])
 
     def phase_rows(self, lights: Iterable[int]) -> list[PhaseRow]:
         queues, waits_s = self.queues(), np.zeros(len(self.network.links))

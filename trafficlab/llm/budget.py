@@ -23,7 +23,7 @@ class Budget:
         if number >= self._settings.max_calls:
             return "max_calls"
         if self._price:
-            # Prompts are ASCII, so a token is at least a character. Writing to the cache is the dearest input.
+            # A token of ASCII is at least a character, and writing to the cache is the dearest input.
             size = len(request.instructions) + len(request.prompt) + FRAMING_TOKENS
             worst_usd = self._price(Tokens(size, request.max_tokens(thinking=True), cache_write=size))
             if self._spent_usd + sum(self._reserved_usd.values()) + worst_usd > self._settings.max_cost_usd:

@@ -20,8 +20,9 @@ class Replay:
         if recorded and _question(recorded) == _question(call):
             return recorded
         raise InputError(
-            f"The replay diverged from {self._path} at call {call.number} ({call.role}, at {call.time_s:g} s): "
-            f"{_difference(recorded, call)}. Settings, inputs or code differ from those of the recorded run."
+            f"The replay diverged from {self._path} at call {call.number} "
+            f"({call.role}, at {call.time_s:g} s): {_difference(recorded, call)}. "
+            "Settings, inputs or code differ from those of the recorded run."
         )
 
 
@@ -43,7 +44,7 @@ class EarlierAttempts:
 def _worth_keeping(calls: list[Call]) -> list[Call]:
     if degraded(calls):
         return [call for call in calls if not call.fell_back]
-    # An odd failure is kept: a better answer would change the traffic, and with it every paid prompt after it.
+    # An odd failure is kept: a better answer would change the traffic, and so every later paid prompt.
     last_answered = max((call.number for call in calls if call.reply is not None), default=-1)
     return [call for call in calls if call.number <= last_answered]
 

@@ -31,7 +31,7 @@ _NO_MODEL = re.compile(r"model.{0,120}(not found|does not exist)|(unknown|invali
 
 
 class Remote(Backend):
-    sdk: ClassVar[ModuleType]
+    sdk: ModuleType
     key_variable: ClassVar[str]
     client: Any
 

@@ -6,6 +6,7 @@ from itertools import groupby
 
 import msgspec
 
+from trafficlab.directives.arbiter import LIFETIMES_S
 from trafficlab.llm.backends.base import Answer, Backend
 from trafficlab.llm.request import Form, Request
 from trafficlab.llm.roles.emergency import EmergencyReply, EmergencyRequest, Preempt
@@ -13,9 +14,11 @@ from trafficlab.llm.roles.operator import Advice, OperatorReply, OperatorRequest
 from trafficlab.llm.roles.pedestrian import PedestrianReply, PedestrianRequest, Service
 from trafficlab.llm.roles.single import SingleReply, SingleRequest
 
-LEAD_S = 15
-MAX_WAIT_S = 40
-INCIDENT_BIAS = -2
+LEAD_S = 14
+"""Time for the rest of a minimum green, the change, and a short queue."""
+MAX_WAIT_S, BUSY_MAX_WAIT_S, BUSY_VEHICLES = 25, 45, 40
+BLOCKED_BIAS = -2
+STARVED_BIAS, STARVED_WAIT_S = 1, 60
 
 
 class Rules(Backend):
@@ -43,11 +46,19 @@ def _first_come_first_served(request: EmergencyRequest) -> Form:
 
 @policy.register
 def _bound_waits(request: PedestrianRequest) -> Form:
-    return PedestrianReply([Service(row.light, MAX_WAIT_S, 1200) for row in request.lights])
+    longest_s = LIFETIMES_S["serve_ped"][1]
+    return PedestrianReply(
+        [
+            Service(row.light, BUSY_MAX_WAIT_S if row.vehicles > BUSY_VEHICLES else MAX_WAIT_S, longest_s)
+            for row in request.lights
+        ]
+    )
 
 
 @policy.register
-def _discount_blocked_lanes(request: OperatorRequest) -> Form:
+def _discount_blocked_and_favour_starved(request: OperatorRequest) -> Form:
+    weights = {(row.light, row.phase): STARVED_BIAS for row in request.phases if row.wait_s >= STARVED_WAIT_S}
+    weights |= {(row.light, phase): BLOCKED_BIAS for row in request.incidents for phase in row.phases}
     return OperatorReply(
-        [Advice("bias", row.light, row.phases[0], INCIDENT_BIAS, 600) for row in request.incidents]
+        [Advice("bias", *place, weight, 600 if weight < 0 else 120) for place, weight in weights.items()]
     )
