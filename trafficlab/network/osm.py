@@ -2,15 +2,19 @@
 
 import gzip
 import hashlib
+import html
 import math
+import shutil
 import time
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import urlencode
 
+import sumo
+
 from trafficlab.errors import InputError
-from trafficlab.network.xmlfiles import copy_plain, root_tag, scan
+from trafficlab.network.xmlfiles import copy_edited, copy_plain, root_tag, scan
 from trafficlab.tools import cache_dir, run_tool
 
 MAX_BOX_KM2 = 100
@@ -19,6 +23,9 @@ MAX_DOWNLOAD_BYTES = 200 << 20
 DOWNLOAD_DEADLINE_S = 300
 _KM_A_DEGREE = 111.2
 
+CROSSINGS_AT_LIGHTS = ("--crossings.guess", "--crossings.guess.speed-threshold=0")
+_TYPE_FILES = ("osmNetconvert.typ.xml", "osmNetconvertUrbanDe.typ.xml")
+"""The second gives town speeds, in place of 100 km/h, to main roads whose limit is not mapped."""
 _IMPORT_OPTIONS = (
     "--keep-edges.by-vclass=passenger",
     "--keep-edges.components=1",
@@ -33,9 +40,9 @@ _IMPORT_OPTIONS = (
     "--tls.allred.time=1",
     "--no-turnarounds.except-deadend",
     "--sidewalks.guess",
-    "--sidewalks.guess.max-speed=17",
+    "--sidewalks.guess.max-speed=20",
     "--sidewalks.guess.min-speed=0",
-    "--crossings.guess",
+    *CROSSINGS_AT_LIGHTS,
     "--output.street-names",
     "--no-warnings",
 )
@@ -123,8 +130,19 @@ def convert(path: Path, net: Path, left_hand: bool, label: str) -> None:
     """Import the largest connected set of roads open to cars, with sidewalks and crossings."""
     _check_map(path, label)
     copy = net.with_name("map.osm.xml")
+    raw = net.with_name("raw.net.xml")
     copy_plain(path, copy)
     side = f"--lefthand={str(left_hand).lower()}"
-    files = ("--osm-files", copy.name, "-o", net.name)
+    for name in _TYPE_FILES:
+        shutil.copy(Path(sumo.SUMO_HOME, "data", "typemap", name), net.parent)
+    files = ("--osm-files", copy.name, "--type-files", ",".join(_TYPE_FILES), "-o", raw.name)
     run_tool("netconvert", *files, *_IMPORT_OPTIONS, side, about=f"Cannot import {label}", cwd=net.parent)
+    copy_edited(raw, net, _unescape_street)
     copy.unlink()
+    raw.unlink()
+
+
+def _unescape_street(tag: str, attributes: dict[str, str]) -> None:
+    """netconvert escapes the names from a map twice."""
+    if tag == "edge" and "name" in attributes:
+        attributes["name"] = html.unescape(attributes["name"])

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from trafficlab.errors import InputError
 from trafficlab.network.model import GREEN
-from trafficlab.network.xmlfiles import scan
+from trafficlab.network.xmlfiles import scan, seconds
 
 MAX_EDGES = 100_000
 CAR = frozenset({"passenger"})
@@ -62,6 +62,8 @@ class Roads:
     """Without those that no program ever turns green."""
     states: dict[str, list[str]]
     """What the programs of each signal show, rail signals included."""
+    durations_s: dict[str, list[float]]
+    """For how long they show each state."""
 
     @property
     def lights(self) -> set[str]:
@@ -89,13 +91,13 @@ def read_roads(net: Path, additional_files: tuple[Path, ...] = ()) -> Roads:
     edges: list[Edge] = []
     junction_types: dict[str, str] = {}
     rows: list[dict[str, str]] = []
-    programs: list[tuple[str, list[str]]] = []
+    programs: list[tuple[str, list[dict[str, str]]]] = []
 
     def visit_programs(tag: str, a: dict[str, str]) -> None:
         if tag == "tlLogic":
             programs.append((a["id"], []))
         elif tag == "phase":
-            programs[-1][1].append(a["state"])
+            programs[-1][1].append(a)
 
     def visit(tag: str, a: dict[str, str]) -> None:
         if tag == "edge":
@@ -114,9 +116,10 @@ def read_roads(net: Path, additional_files: tuple[Path, ...] = ()) -> Roads:
     scan(net, visit)
     for file in additional_files:
         scan(file, visit_programs)
-    roads = Roads({edge.id: edge for edge in edges}, junction_types, [], {})
-    for light, states in programs:
-        roads.states.setdefault(light, []).extend(states)
+    roads = Roads({edge.id: edge for edge in edges}, junction_types, [], {}, {})
+    for light, phases in programs:
+        roads.states.setdefault(light, []).extend(phase["state"] for phase in phases)
+        roads.durations_s.setdefault(light, []).extend(seconds(phase.get("duration"), 1) for phase in phases)
     roads.connections = [link for row in rows if (link := _connection(roads, row))]
     return roads
 

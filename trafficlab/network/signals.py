@@ -5,7 +5,9 @@ from collections import defaultdict
 from pathlib import Path
 
 from trafficlab.errors import InputError
+from trafficlab.network.osm import CROSSINGS_AT_LIGHTS
 from trafficlab.network.roads import CAR, Roads, read_roads
+from trafficlab.network.source import Source
 from trafficlab.network.store import stored
 from trafficlab.tools import run_tool
 
@@ -23,9 +25,8 @@ def largest_junctions(roads: Roads) -> list[str]:
     def size(junction: str) -> tuple[bool, float, int, str]:
         edges = [roads.edges[edge] for edge in approaches[junction]]
         flows = sorted((sum(lane.speed_mps for lane in e.lanes_for(CAR)) for e in edges), reverse=True)
-        streets = len({frozenset((e.start, e.end)) for e in edges})
         has_room = min(edge.length_m for edge in edges) >= _SHORTEST_APPROACH_M
-        return has_room, sum(flows) + flows[-1], streets + len(exits[junction]), junction
+        return has_room, sum(flows) + flows[-1], sum(edge.priority for edge in edges), junction
 
     def is_candidate(junction: str) -> bool:
         edges = [roads.edges[edge] for edge in approaches[junction] | exits[junction]]
@@ -36,8 +37,9 @@ def largest_junctions(roads: Roads) -> list[str]:
     return sorted(filter(is_candidate, approaches), key=size, reverse=True)
 
 
-def add_signals(net: Path, count: int, named: list[str], store: Path, label: str) -> Path:
+def add_signals(net: Path, count: int, named: list[str], store: Path, source: Source) -> Path:
     """A copy of a net in the store, with lights at the `named` junctions and at `count` of the largest."""
+    label = source.label
 
     def build(folder: Path) -> None:
         roads = read_roads(net)
@@ -53,6 +55,8 @@ def add_signals(net: Path, count: int, named: list[str], store: Path, label: str
                 "that can take a light"
             )
         options = ["--tls.set", ",".join(named + largest[:count]), "--tls.allred.time=1", "--no-warnings"]
+        if source.kind == "osm":
+            options += CROSSINGS_AT_LIGHTS
         files = ["-s", os.path.relpath(net, folder), "-o", net.name]
         run_tool("netconvert", *files, *options, about=f"Cannot add signals to {label}", cwd=folder)
 

@@ -1,6 +1,7 @@
 """Users' XML files, read as a stream and within limits."""
 
 import gzip
+import math
 import shutil
 import zlib
 from collections.abc import Callable, Iterator
@@ -108,3 +109,13 @@ def copy_edited(path: Path, target: Path, edit: Visitor) -> None:
         writer.startDocument()
         for _ in _parse(path, start, end):
             pass
+
+
+def seconds(text: str | None, default: float) -> float:
+    """A SUMO time: seconds, h:m:s or d:h:m:s. Words such as `triggered` give the default."""
+    try:
+        parts = [float(part) for part in reversed((text or "").split(":"))]
+    except ValueError:
+        return default
+    value = sum(part * unit for part, unit in zip(parts, (1, 60, 3600, 86400), strict=False))
+    return value if math.isfinite(value) else default

@@ -7,6 +7,7 @@ from pathlib import Path
 from trafficlab.errors import InputError
 from trafficlab.network.source import NetworkSettings, locate
 from trafficlab.network.store import readable_by_sumo, remembered, stored
+from trafficlab.network.xmlfiles import seconds
 from trafficlab.scenarios import demand as travellers
 from trafficlab.scenarios import events, incidents
 from trafficlab.scenarios.city import City, key_of
@@ -19,7 +20,7 @@ from trafficlab.scenarios.settings import (
     ScenarioSettings,
     check_duration,
 )
-from trafficlab.scenarios.sumocfg import read_sumocfg, seconds
+from trafficlab.scenarios.sumocfg import read_sumocfg
 
 MAX_TRAVELLERS = 2_000_000
 DRAIN_S = 4 * 3600.0

@@ -18,6 +18,8 @@ from trafficlab.scenarios.routes import Route, Streets
 LIGHT_VPH = 750.0
 """The busiest lanes of a light's phases, added up."""
 LANE_VPH = 600.0
+GREEN_VPH = 1000.0
+"""A lane at a light, for each hour of green that the network's own program gives it."""
 YIELDING_VPH = 400.0
 """A lane that gives way, when nothing else uses the junction."""
 YIELDING_DECAY_VPH = 700.0
@@ -35,6 +37,7 @@ class _Loads:
             for link in links
             if link.light
         }
+        self.green_shares = {link: _green_share(link, streets.roads) for link in self.phases}
 
     def measure(self, turn_vph: np.ndarray) -> tuple[np.ndarray, list[float]]:
         """The load of each turn, and of each light."""
@@ -60,7 +63,8 @@ class _Loads:
             junction = roads.edges[link.from_edge].end
             own_vph = lane_vph[link.from_lane.id]
             if link.light:
-                return max(own_vph / LANE_VPH, lights[link.light])
+                lane_limit_vph = min(LANE_VPH, GREEN_VPH * self.green_shares[link])
+                return max(own_vph / lane_limit_vph, lights[link.light])
             if roads.junction_types.get(junction) in ("right_before_left", "left_before_right"):
                 return junction_vph[junction] / RIGHT_BEFORE_LEFT_VPH
             if link.yields:
@@ -70,6 +74,12 @@ class _Loads:
 
         loads = [sum(map(load, links)) / len(links) for links in turns.values()]
         return np.array(loads), [value for value in lights.values() if value > 0]
+
+
+def _green_share(link: Connection, roads: Roads) -> float:
+    durations_s = roads.durations_s[link.light]
+    phases = zip(roads.states[link.light], durations_s, strict=True)
+    return max(0.02, sum(s for state, s in phases if state[link.index] in GREEN + "s") / sum(durations_s))
 
 
 def _phase_of(link: Connection, roads: Roads) -> tuple[int, float]:

@@ -42,7 +42,7 @@ class City:
         self._check_loads(source.path)
         if network.add_signals or network.signals_at:
             named = list(network.signals_at)
-            self.options["net-file"] = [add_signals(self.net, network.add_signals, named, store, self.label)]
+            self.options["net-file"] = [add_signals(self.net, network.add_signals, named, store, source)]
         self._check_lights(list(network.leave_alone))
 
     @property

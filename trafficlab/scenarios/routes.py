@@ -1,5 +1,6 @@
 """The routes that traffic takes through a network, and how popular each is."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
 
@@ -73,6 +74,9 @@ class Streets:
         tastes = [self.costs(rng) for _ in range(_TASTES)]
         starts, ends = self.trip_ends()
         origins = _thinned(starts, max(200, len(starts) // 10), rng)
+        arriving = defaultdict(list)
+        for name, number in self.number.items():
+            arriving[self.roads.edges[name].end].append(number)
         each = max(12, 4000 // max(1, len(origins)))
         for turn, (origin, weight) in enumerate(origins.items()):
             cost_s, before = dijkstra(
@@ -80,14 +84,13 @@ class Streets:
             )
             attraction = np.where(before >= 0, ends * np.minimum(cost_s / 60, 1), 0)
             edge = self.roads.edges[self.edges[origin]]
-            for target in np.flatnonzero(attraction):
-                if self.roads.edges[self.edges[target]].end == edge.start:
-                    attraction[target] = 0  # nobody drives in only to leave by the same gate
+            attraction[arriving[edge.start]] = 0  # nobody drives in only to leave by the same gate
+            total = attraction.sum()
             for target, share in _thinned(attraction, each, rng).items():
                 path = [target]
                 while path[-1] != origin:
                     path.append(before[path[-1]])
-                yield tuple(self.edges[step] for step in reversed(path)), weight * share / attraction.sum()
+                yield tuple(self.edges[step] for step in reversed(path)), weight * share / total
 
 
 def _thinned(weights: np.ndarray, most: int, rng: np.random.Generator) -> dict[int, float]:

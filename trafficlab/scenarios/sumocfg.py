@@ -4,7 +4,6 @@ SUMO then never opens the user's folder, which may be read-only, be edited durin
 in its path.
 """
 
-import math
 import os
 import re
 import shutil
@@ -18,7 +17,7 @@ from urllib.parse import unquote
 from trafficlab.errors import InputError
 from trafficlab.network.roads import check_size
 from trafficlab.network.store import digest, stored
-from trafficlab.network.xmlfiles import copy_edited, copy_plain, root_tag, scan
+from trafficlab.network.xmlfiles import copy_edited, copy_plain, root_tag, scan, seconds
 from trafficlab.scenarios.config import Options
 from trafficlab.tools import run_tool
 
@@ -34,26 +33,11 @@ _KEPT_OPTIONS = re.compile(r"xml-validation.*")
 _XML_OPTIONS = ("net-file", "route-files", "additional-files", "weight-files", "load-state")
 _OTHER_FILE_OPTIONS = ("astar.all-distances", "astar.landmark-distances", "device.fcd-replay.files")
 _READS_ITS_FILE = {"rerouter", "variableSpeedSign", "calibrator"}
-_INPUT_ATTRIBUTES = {
-    "include": "href",
-    "edgeData": "edgesFile",
-    "laneData": "edgesFile",
-    **dict.fromkeys(_READS_ITS_FILE, "file"),
-}
+_INPUT_ATTRIBUTES = {"include": "href", **dict.fromkeys(_READS_ITS_FILE, "file")}
 _OUTPUT_PARAMS = {"file", "device.ssm.file", "device.toc.file"}
 _FLOWS = {"flow", "personFlow", "containerFlow"}
 _RATES = {"period", "probability", "vehsPerHour", "personsPerHour", "containersPerHour", "perHour"}
 _TRAVELLERS = {"vehicle", "trip", "person", "container", *_FLOWS}
-
-
-def seconds(text: str | None, default: float) -> float:
-    """A SUMO time: seconds, h:m:s or d:h:m:s. Words such as `triggered` give the default."""
-    try:
-        parts = [float(part) for part in reversed((text or "").split(":"))]
-    except ValueError:
-        return default
-    value = sum(part * unit for part, unit in zip(parts, (1, 60, 3600, 86400), strict=False))
-    return value if math.isfinite(value) else default
 
 
 def _inputs_named(tag: str, attributes: dict[str, str]) -> list[str]:
@@ -91,7 +75,7 @@ class UserScenario:
     vehicle_classes: dict[str, str] = field(default_factory=dict)
     """By vehicle type."""
     ids_like_ours: set[str] = field(default_factory=set)
-    last_departure_s: float = 0.0
+    last_departure_s: float = -1.0
     last_open_flow_s: float = 0.0
     """When the last flow begins that takes its end from the config."""
     spreads_to_end: bool = False
@@ -131,6 +115,9 @@ class UserScenario:
             for key in _inputs_named(tag, attributes):
                 attributes[key] = self.files[_beside(file, attributes[key])]
             attributes.update(dict.fromkeys(_outputs_named(tag, attributes), "NUL"))
+            attributes.pop(
+                "edgesFile", None
+            )  # it only filters output, and is sought in the working directory
 
         copy_edited(file, copy, edit)
 
@@ -150,7 +137,7 @@ class UserScenario:
         def visit(tag: str, attributes: dict[str, str]) -> None:
             for key in _inputs_named(tag, attributes):
                 self.needs_editing.add(file)
-                self.add_file(_beside(file, attributes[key]), key != "edgesFile", (*readers, file))
+                self.add_file(_beside(file, attributes[key]), True, (*readers, file))
             if any(_outputs_named(tag, attributes)):
                 self.needs_editing.add(file)
             self._note(tag, attributes)
@@ -206,8 +193,9 @@ def read_sumocfg(path: Path) -> UserScenario:
     scenario = UserScenario(path)
     for name, value in _saved_options(path):
         if name in _XML_OPTIONS + _OTHER_FILE_OPTIONS:
-            files = [_beside(path, unquote(file.strip())) for file in value.split(",") if file.strip()]
-            scenario.file_options[name] = files
+            # Saving escaped the names once more, on top of the user's own %20.
+            names = [unquote(unquote(file).strip()) for file in value.split(",")]
+            scenario.file_options[name] = [_beside(path, file) for file in names if file]
         elif name == "phemlight-path":
             scenario.options[name] = f"{_beside(path, unquote(value))}/"
         else:

@@ -1,0 +1,149 @@
+"""Users' own scenarios run as they meant, and their folders are left alone."""
+
+import gzip
+import shutil
+
+import pytest
+
+from tests.scenarios.support import build, custom, simulate, trips
+from tests.support import CASES
+from trafficlab.errors import InputError
+from trafficlab.scenarios.build import input_files
+
+FLOW = '<flow id="f" from="WC" to="CE" {}/>'
+
+
+def edit(file, old, new):
+    assert old in file.read_text()
+    file.write_text(file.read_text().replace(old, new, 1))
+
+
+def configure(case, options, **files):
+    for name, text in files.items():
+        (case.parent / f"{name}.xml").write_text(text)
+    case.write_text(f'<configuration><net-file value="case.net.xml"/>{options}</configuration>')
+
+
+def snapshot(folder):
+    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+@pytest.mark.parametrize("name", ["crossings", "late-begin", "own-emergency", "rail-crossing"])
+def test_the_copy_gives_the_trips_of_plain_sumo(store, tmp_path, name):
+    original = CASES / name / "case.sumocfg"
+    expected = trips(simulate(original, tmp_path, "--seed", "100", "--time-to-teleport", "-1")[0])
+    assert expected
+    assert trips(simulate(build(store, original).config, tmp_path)[0]) == expected
+
+
+def test_their_outputs_and_random_seed_give_way(store, tmp_path):
+    inputs = build(store, CASES / "own-outputs café" / "case.sumocfg")
+    assert inputs.until_empty
+    assert set(inputs.options) == {"net-file", "route-files", "begin", "seed", "time-to-teleport"}
+    assert all(float(row["arrival"]) > 0 for row in trips(simulate(inputs.config, tmp_path)[0]))
+
+
+def test_their_other_options_are_kept_under_any_spelling(store, case):
+    configure(case, '<r v="case.rou.xml"/><e v="0:10:00"/><time-to-teleport value="90"/><remote-port v="9"/>')
+    inputs = build(store, case)
+    assert (inputs.end_s, inputs.options["time-to-teleport"]) == (600, "90")
+    assert "remote-port" not in inputs.options
+
+
+def test_nothing_is_written_whatever_asks_for_output(tmp_path, case):
+    user = case.parent
+    (user / "deep").mkdir()
+    (user / "deep" / "edges.txt").write_text("edge:WC\n")
+    (user / "deep" / "more.xml").write_text(
+        '<additional><edgeData id="e" file="edges.xml" edgesFile="edges.txt"/><vType id="watched">'
+        '<param key="has.ssm.device" value="true"/></vType></additional>'
+    )
+    configure(
+        case,
+        '<route-files value="case.rou.xml, own.xml"/><additional-files value="add.xml"/><end value="60"/>'
+        '<log value="log.txt"/><device.rerouting.output value="weights.xml"/>',
+        own='<routes><trip id="t" type="watched" depart="0" from="WC" to="CE"/></routes>',
+        add=f'<additional><inductionLoop id="d" lane="WC_1" pos="9" period="9" file="{user}/loop.xml"/>'
+        '<timedEvent type="SaveTLSStates" dest="tls.xml"/><include href="deep/more.xml"/>'
+        '<calibrator id="c" edge="WC" pos="5" output="calibrator.xml"/></additional>',
+    )
+    assert user / "deep" / "more.xml" in input_files(custom(case))
+    inputs = build(tmp_path / "store", case)
+    before = snapshot(tmp_path)
+    assert trips(simulate(inputs.config, tmp_path)[0], "watched")
+    assert snapshot(tmp_path).keys() - before.keys() == {tmp_path / "trips.xml"}
+    assert not (user / "loop.xml").exists()
+
+
+def test_odd_paths_gzip_and_encodings_change_nothing(store, tmp_path, case):
+    expected = trips(simulate(build(store, case).config, tmp_path)[0])
+    user = shutil.copytree(case.parent, tmp_path / "a,b %41 é&")
+    (user / "my net é.xml.gz").write_bytes(gzip.compress((user / "case.net.xml").read_bytes()))
+    text = case.read_text().replace("case.net.xml", "my%20net é.xml.gz").replace("UTF-8", "UTF-16")
+    (user / "x,y.sumocfg.gz").write_bytes(gzip.compress(text.encode("utf-16")))
+    assert trips(simulate(build(store, user / "x,y.sumocfg.gz").config, tmp_path)[0]) == expected
+
+
+def test_an_edited_file_is_not_served_from_the_store(store, case):
+    before = build(store, case)
+    assert build(store, case) == before
+    edit(case.parent / "case.rou.xml", "</routes>", "<!-- edited --></routes>")
+    assert build(store, case).route_files != before.route_files
+
+
+@pytest.mark.parametrize("flows", [['number="10"'], ['period="100"', 'begin="800" number="2" period="9"']])
+def test_a_shorter_duration_leaves_flows_as_they_were(store, tmp_path, case, flows):
+    routes = "".join(FLOW.format(text).replace('"f"', f'"f{n}"') for n, text in enumerate(flows))
+    configure(case, '<route-files value="own.xml"/><end value="1000"/>', own=f"<routes>{routes}</routes>")
+    inputs = build(store, case, duration_s=250)
+    departs_s = [float(row["depart"]) for row in trips(simulate(inputs.config, tmp_path)[0])]
+    assert [time_s for time_s in departs_s if time_s < inputs.end_s] == [0, 100, 200]
+
+
+@pytest.mark.parametrize("scale", ["1", "0.3", "2"])
+def test_evs_are_added_beside_the_users_own(store, tmp_path, case, scale):
+    own = (
+        '<routes><vType id="ev" vClass="emergency"/><trip id="ev_0" type="ev" depart="1" from="WC" to="CE"/>'
+    )
+    own = own if scale == "1" else "<routes>"
+    options = f'<route-files value="own.xml"/><end value="600"/><scale value="{scale}"/>'
+    configure(case, options, own=own + FLOW.format('begin="2" end="600" period="9"') + "</routes>")
+    evs = trips(simulate(build(store, case, "emergency").config, tmp_path)[0], "ev")
+    assert len(evs) == 3 + (scale == "1")
+    assert all(float(ev["arrival"]) > 0 for ev in evs)
+
+
+def test_a_route_over_an_unknown_edge_is_refused_however_late(store, case):
+    late = '<vehicle id="late" depart="5000"><route edges="WC nowhere"/></vehicle></routes>'
+    edit(case.parent / "case.rou.xml", "</routes>", late)
+    with pytest.raises(InputError, match=r"case\.sumocfg.*'nowhere'"):
+        build(store, case)
+
+
+@pytest.mark.parametrize(
+    ("options", "own", "message"),
+    [
+        ('<route-files value="gone.xml"/>', "", r"gone\.xml, which does not exist"),
+        ('<route-files value="own.xml"/>', "", r"own\.xml is empty"),
+        ('<route-files value="own.xml"/>', "<routes><trip id=", r"own\.xml is cut short"),
+        ('<route-files value="own.xml"/>', '<routes><include href="own.xml"/></routes>', "includes itself"),
+        ('<route-files value="own.xml"/>', "<a>" * 60, "nested deeper"),
+        ('<route-files value="own.xml"/>', '<!DOCTYPE r [<!ENTITY a "b">]><routes/>', "XML entity"),
+        ('<route-files value="case.rou.xml"/><begin value="90000"/>', "", "no vehicle that leaves"),
+        ("", "", "no vehicle that leaves"),
+        ('<route-files value="case.rou.xml"/><end value="1e8"/>', "", "over the limit"),
+        ('<mesosim value="true"/>', "", "mesosim"),
+        ('<no-such-option value="1"/>', "", "no-such-option"),
+        ('<r value="case.rou.xml"/><a value="own.xml"/>', '<a><vType id="ev"/></a>', "own vehicle type 'ev'"),
+        ('<a value="own.xml"/>', '<additional><busStop id="s" lane="no"/></additional>', "lane.* no|'no'"),
+    ],
+)
+def test_bad_scenarios_are_refused(store, case, options, own, message):
+    configure(case, options, own=own)
+    with pytest.raises(InputError, match=message):
+        build(store, case, "emergency")
+
+
+def test_a_demand_level_is_not_silently_ignored(store, case):
+    with pytest.raises(InputError, match="brings its own demand"):
+        build(store, case, demand="high")
