@@ -1,11 +1,9 @@
-"""What a sweep prints when it ends: means by scenario and controller, and where to look next."""
+"""What a sweep prints when it ends: means, differences from the baseline, and where to look next."""
 
 import shlex
 import sys
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from statistics import fmean
 
 from rich import box
 from rich.console import Console
@@ -13,8 +11,10 @@ from rich.table import Table
 
 from trafficlab.results.catalog import Entry
 from trafficlab.results.mirror import how_to_open
+from trafficlab.results.statistics import Arm, Study, statuses, studies
 from trafficlab.sweep.display import describe, one_line
 
+RULES_NOTE = "[rules] is a fixed policy for each role, not a language model."
 _COLUMNS = {
     "travel_time_s": ("travel s", ".1f"),
     "waiting_time_s": ("wait s", ".1f"),
@@ -31,61 +31,76 @@ _FAILURES_SHOWN = 10
 def print_summary(
     console: Console, entries: Sequence[Entry], out: Path, reused: int, mlflow_problem: str
 ) -> None:
-    places: dict[str, list[Entry]] = defaultdict(list)
-    for entry in entries:
-        places[" ".join([entry.identity.network, *entry.identity.shared_overrides])].append(entry)
-    for place, its_entries in places.items():
-        console.print(f"\n{one_line(place)}: means over seeds")
-        _print_whole(console, _table(its_entries))
+    for study in studies(entries):
+        console.print(f"\n{one_line(study.title)}: means over seeds")
+        print_whole(console, _means(study))
+        if (differences := _differences(study)).row_count:
+            console.print(f"\nEach controller minus {one_line(study.baseline)}, on the same seeds")
+            print_whole(console, differences)
+        if study.unpaired and len(study.arms) > len(study.groups):
+            console.print(one_line(study.unpaired))
+    console.print()
     if any(entry.identity.llm == "rules" for entry in entries):
-        console.print("[rules] is a fixed policy for each role, not a language model.")
+        console.print(RULES_NOTE)
     failures = [entry.run for entry in entries if entry.run and entry.status == "failed"]
     for run in failures[:_FAILURES_SHOWN]:
         console.print(one_line(f"Failed: {describe(run.identity)}: {run.result.error} (see {run.folder})"))
-    console.print(f"{_statuses(entries)}; {reused} reused. Rows: {out / 'results.csv'}")
+    console.print(f"{statuses(entries)}; {reused} reused. Rows: {out / 'results.csv'}")
     if mlflow_problem:
         console.print(one_line(f"MLflow is behind: {mlflow_problem}. The next command logs what it lacks."))
     console.print(f"MLflow: {how_to_open(out)}")
     console.print(f"Report: {shlex.join([sys.executable, '-m', 'pipelines.report', f'out={out}'])}")
 
 
-def _table(entries: Sequence[Entry]) -> Table:
-    cells: dict[tuple[str, str], list[Entry]] = defaultdict(list)
-    for entry in sorted(entries, key=lambda entry: entry.identity.scenario):
-        cells[entry.identity.group, entry.identity.arm].append(entry)
-    shown = [
-        name for name in _COLUMNS if any(entry.metric(name) or _is_unknown(entry, name) for entry in entries)
-    ]
-    table = Table("scenario", "controller", "runs", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for name in shown:
-        table.add_column(_COLUMNS[name][0], justify="right")
-    for cell in cells.values():
-        run = cell[0].identity
-        table.add_row(
-            run.scenario, one_line(run.label), _statuses(cell), *(_mean(cell, name) for name in shown)
-        )
-    return table
+def plain_table(*headers: str) -> Table:
+    return Table(*headers, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
 
 
-def _print_whole(console: Console, table: Table) -> None:
+def print_whole(console: Console, table: Table) -> None:
     """Squeezed into a narrow terminal, a table would lose digits."""
     wide = Console(file=console.file, width=1000, markup=False, emoji=False, highlight=False)
     wide.print(table)
 
 
-def _statuses(entries: Sequence[Entry]) -> str:
-    return ", ".join(
-        f"{count} {status}" for status, count in Counter(entry.status for entry in entries).items()
-    )
+def _means(study: Study) -> Table:
+    shown = [name for name in _COLUMNS if any(arm.mean(name) or _is_unknown(arm, name) for arm in study.arms)]
+    table = plain_table("scenario", "controller", "runs")
+    for name in shown:
+        table.add_column(_COLUMNS[name][0], justify="right")
+    for arm in study.arms:
+        means = (_mean(arm, name) for name in shown)
+        table.add_row(arm.identity.scenario, one_line(arm.label), statuses(arm.entries), *means)
+    return table
 
 
-def _is_unknown(entry: Entry, name: str) -> bool:
-    asked_a_model = entry.metric("llm_calls") and entry.identity.llm != "rules"
-    return bool(name == "llm_cost_usd" and asked_a_model and entry.metric(name) is None)
+def _differences(study: Study) -> Table:
+    table = plain_table("metric", "scenario", "controller")
+    for header in ("seeds", "difference", "95% interval"):
+        table.add_column(header, justify="right")
+    table.add_column("verdict")
+    for metric in ("delay_s", "ev_delay_s", "ped_wait_s"):
+        for group in study.groups:
+            if metric == "ped_wait_s" and group.scenario != "pedestrian":
+                continue
+            for arm in group.rivals:
+                names = _COLUMNS[metric][0], group.scenario, one_line(arm.marked_label)
+                if found := group.compare(arm, metric):
+                    interval = "{:+.2f} to {:+.2f}".format(*found.interval) if found.interval else ""
+                    numbers = str(len(found.by_seed)), f"{found.difference:+.2f}", interval
+                    table.add_row(*names, *numbers, found.verdict)
+                elif metric == "delay_s":
+                    table.add_row(*names, "0", "", "", "no seed in common")
+    return table
 
 
-def _mean(cell: Sequence[Entry], name: str) -> str:
-    if any(_is_unknown(entry, name) for entry in cell):
+def _is_unknown(arm: Arm, name: str) -> bool:
+    if name != "llm_cost_usd" or arm.identity.llm == "rules":
+        return False
+    return any(entry.metric("llm_calls") and entry.metric(name) is None for entry in arm.finished)
+
+
+def _mean(arm: Arm, name: str) -> str:
+    if _is_unknown(arm, name):
         return "unknown"
-    values = [value for entry in cell if (value := entry.metric(name)) is not None]
-    return format(fmean(values), _COLUMNS[name][1]) if values else ""
+    mean = arm.mean(name)
+    return "" if mean is None else format(mean, _COLUMNS[name][1])

@@ -1,0 +1,1 @@
+"""The episode viewer: one finished run, rebuilt from its folder."""
