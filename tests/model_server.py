@@ -101,6 +101,7 @@ class ModelServer:
         """`capabilities` are the thinking types to list, or None for a gateway that lists nothing."""
         self.script, self.delay_s = script, delay_s
         self.capabilities, self.models, self.retry_after = capabilities, models, retry_after
+        self.owned_by = "tests"
         self.requests = []
         self.lookups = []
         """The headers of each GET."""
@@ -160,7 +161,13 @@ class _Handler(BaseHTTPRequestHandler):
         owner = self.server.owner
         owner.lookups.append(self._headers())
         if self.path.endswith("/models"):
-            self._send(200, {"object": "list", "data": [{"id": name} for name in owner.models]})
+            self._send(
+                200,
+                {
+                    "object": "list",
+                    "data": [{"id": name, "owned_by": owner.owned_by} for name in owner.models],
+                },
+            )
         elif owner.capabilities is None:
             self._send(404, _BAD_BODIES["html"])
         else:

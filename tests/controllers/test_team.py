@@ -1,4 +1,5 @@
 import json
+from itertools import pairwise
 
 import pytest
 
@@ -45,5 +46,5 @@ def test_the_log_shows_directives_in_force_only_after_the_latency(tmp_path):
         assert call.time_s + 7 <= span["begin_s"] < span["end_s"] <= 300
     for role in ROLES:
         times_s = [call.time_s for call in ran.calls if call.role == role]
-        assert all(later - earlier >= 7 for earlier, later in zip(times_s, times_s[1:], strict=False))
+        assert all(later - earlier >= 7 for earlier, later in pairwise(times_s))
     assert any(call.changed_s for call in read_calls(ran.log))

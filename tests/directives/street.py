@@ -45,7 +45,7 @@ def ev(name, way, etas_s):
 
 
 def seen(network, time_s, *, evs=(), waits_s=None, queued=(), incidents=()):
-    """Every light shows phase 0. `waits_s` is by light, and `queued` lists a link for each stopped vehicle."""
+    """Every light shows phase 0. `waits_s` is by light; `queued` has a link for each stopped vehicle."""
     zeros = np.zeros(len(queued))
     vehicles = Vehicles(
         np.array(queued, np.int64), zeros + 10, zeros, zeros + 5, zeros.astype(np.int64) - 1, zeros

@@ -156,3 +156,11 @@ def test_a_local_server_that_is_missing_or_ambiguous_is_named(serve):
         pass
     with pytest.raises(FatalError, match="No server answers"):
         resolve(settings_for("local", gone))
+
+
+def test_llama_cpp_is_not_let_answer_under_another_models_name(serve, log):
+    server = serve()
+    server.owned_by = "llamacpp"
+    with pytest.raises(FatalError, match=r"'large'\. It has 'tiny'"):
+        ask_each(settings_for("local", server, model="large"), log, [operator()])
+    assert not server.requests

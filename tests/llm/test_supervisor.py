@@ -78,6 +78,11 @@ def test_a_changed_route_is_planned_again(drive):
     assert called(team) == [(0, "ev"), (20, "corridor")]
 
 
+def test_an_ev_that_leaves_a_stop_is_planned_again(drive):
+    team = drive(1, 40, lambda t: {"evs": [] if 10 <= t < 30 else [ev("a", ACROSS, {0: 20})]})
+    assert called(team) == [(0, "ev"), (30, "ev")]
+
+
 def test_a_conflict_is_put_to_the_role_once_with_thinking(drive):
     team = drive(1, 80, lambda t: {"evs": driving("a", ALONG, {0: 62}, t) + driving("b", ACROSS, {0: 68}, t)})
     assert called(team) == [(2, "ev"), (8, "conflict")]

@@ -47,6 +47,7 @@ class EmergencyWatch(Watch):
 
     def request(self, observation: Observation) -> Request | None:
         if not observation.emergencies:
+            self._asked.clear()  # An EV that was at a stop has lost its corridor.
             return None
         routes = {ev.id: list(approaches(self.board.network, ev)) for ev in observation.emergencies}
         # A light is forgotten once passed, so that an EV which comes round again is planned again.

@@ -23,6 +23,8 @@ OUTCOMES = {"length": "truncated", "content_filter": "refusal"}
 
 class _Listed(Struct):
     id: str
+    owned_by: str | None = None
+    aliases: tuple[str, ...] = ()
 
 
 class _Listing(Struct):
@@ -80,17 +82,25 @@ class Local(Remote):
             os.environ.update(hidden)
 
     async def prepare(self) -> None:
-        self.models: list[str] = []
+        self.models: list[_Listed] = []
         with anyio.move_on_after(min(LOOKUP_S, self.settings.timeout_s)):
             try:
                 response = await self.client.models.with_raw_response.list()
-                listing = msgspec.json.decode(response.http_response.content, type=_Listing)
-                self.models = [each.id for each in listing.data]
+                self.models = msgspec.json.decode(response.http_response.content, type=_Listing).data
             except (openai.APIError, msgspec.DecodeError, ValueError) as error:
                 if type(error.__cause__).__name__ == "ConnectError":
                     raise FatalError(
                         f"No server answers at {self.settings.base_url}. Start one, or set llm.base_url."
                     ) from None
+        # llama.cpp answers under any name, so a table could credit a model that never ran.
+        loaded = [
+            name for each in self.models if each.owned_by == "llamacpp" for name in (each.id, *each.aliases)
+        ]
+        if loaded and self.settings.model not in (None, *loaded):
+            raise FatalError(
+                f"The server does not know the model {self.settings.model!r}. It has {loaded[0]!r}: "
+                "leave llm.model out, or name the model with llama-server's --alias."
+            )
 
     async def post(self, request: Request) -> bytes:
         schema = {"name": request.role, "strict": True, "schema": request.bounded_schema}
@@ -123,9 +133,10 @@ class Local(Remote):
 def served_model(base_url: str) -> str:
     """The name of the server's only model."""
     with closing(Local(LLMSettings("local", base_url=base_url), lambda: None)) as server:
-        if len(server.models) > 1:
-            raise InputError(f"The server has several models. Set llm.model to one of {server.models[:20]}")
-        return server.models[0] if server.models else UNNAMED
+        names = [each.id for each in server.models]
+        if len(names) > 1:
+            raise InputError(f"The server has several models. Set llm.model to one of {names[:20]}")
+        return names[0] if names else UNNAMED
 
 
 def _tokens(usage: _Usage) -> Tokens:

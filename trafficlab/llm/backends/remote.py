@@ -26,7 +26,9 @@ RETRIES = 2
 """For faults. A rate limit is waited out for as long as the deadline allows."""
 FIRST_PAUSE_S = 0.25
 LONGEST_BODY_BYTES = 1_000_000
-_NO_CREDIT = re.compile("credit balance|billing|insufficient_quota|usage limit|spend limit", re.IGNORECASE)
+_NO_CREDIT = re.compile(
+    r"credit balance|billing_error|insufficient_quota|reached .{0,40}(usage|spend\w*) limit"
+)
 _NO_MODEL = re.compile(r"model.{0,120}(not found|does not exist)|(unknown|invalid) model", re.IGNORECASE)
 
 
@@ -136,9 +138,7 @@ class Remote(Backend):
     def _refused(self, error: Any) -> tuple[Answer, float | None]:
         status, text = error.status_code, error.response.text
         said = f"HTTP {status}: {self.scrub(text)[:300]!r}"
-        if status == 402 or (
-            status in (400, 403, 429) and _NO_CREDIT.search(text) and "rate_limit" not in text
-        ):
+        if status == 402 or (status in (400, 403, 429) and _NO_CREDIT.search(text)):
             raise FatalError(f"The account has no credit left, or has reached its spending limit ({said})")
         if status in (401, 403):
             raise FatalError(f"The server refused the key in {self.key_variable} ({said})")
