@@ -16,6 +16,7 @@ from omegaconf import DictConfig, OmegaConf, open_dict
 
 from trafficlab.sweep.conductor import Batch
 from trafficlab.sweep.jobs import SweepFolder
+from trafficlab.sweep.processes import can_fork
 
 _SLURM_ARRAY_LIMIT = 1000
 
@@ -35,6 +36,10 @@ def _one_run(folder: SweepFolder, config: DictConfig) -> None:
 
 def _runs_in_turn(folder: SweepFolder, numbers: list[int], _config: DictConfig) -> None:
     folder.run_unclaimed(numbers)
+
+
+def _runs_in_forks(folder: SweepFolder, numbers: list[int], at_once: int, _config: DictConfig) -> None:
+    folder.run_forked(numbers, at_once)
 
 
 @dataclass
@@ -61,9 +66,12 @@ class HydraLaunch:
         if kind == "JoblibLauncher":
             if settings.n_jobs != -1 or not batch.at_once:
                 together = min(together, effective_n_jobs(settings.n_jobs))
-            # Hydra spends about 70 ms on each job, so here a job is a worker that takes runs in turn.
-            settings.n_jobs, settings.batch_size = together, "1"
-            task, jobs = partial(_runs_in_turn, folder, jobs), list(range(together))
+            if batch.at_once and can_fork():
+                task, together = partial(_runs_in_forks, folder, jobs, together), 1
+            else:
+                # Hydra spends about 70 ms on each job, so here a job is a worker that takes runs in turn.
+                task = partial(_runs_in_turn, folder, jobs)
+            settings.n_jobs, settings.batch_size, jobs = together, "1", list(range(together))
         elif kind == "SlurmLauncher":
             settings.array_parallelism = min(settings.array_parallelism, together)
             together = _SLURM_ARRAY_LIMIT

@@ -10,18 +10,19 @@ Files work under any launcher, since a cluster shares `out`.
 
 import contextlib
 import faulthandler
+import gc
+import multiprocessing
 import os
 import pickle
 import shutil
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import Timeout
 
-from trafficlab.results.run_folder import Run
 from trafficlab.sweep.plan import PlannedRun
-from trafficlab.sweep.storage import Slot
 from trafficlab.sweep.supervisor import START_ALLOWANCE, supervise, warm_up
 
 
@@ -100,18 +101,21 @@ class SweepFolder:
         progress.unlink()
         return False
 
+    def run_forked(self, numbers: list[int], at_once: int) -> None:
+        """Run them in forks of this process, so that a model's SDK is loaded once and not by each worker."""
+        _warm_up(self._begin(numbers[0]))
+        gc.freeze()
+        with ProcessPoolExecutor(at_once, multiprocessing.get_context("fork")) as pool:
+            futures = [pool.submit(self.run_job, number) for number in numbers]
+        for future in futures:
+            future.result()
+
     def run_job(self, number: int) -> None:
         """Write one run folder, unless another sweep does so first."""
         if self.stopped():
             return
-        waiting, progress = self._waiting / str(number), self._running / str(number)
-        progress.touch()
-        with waiting.open("rb") as file:
-            directory, path = pickle.load(file)
-            with contextlib.suppress(OSError):
-                os.chdir(directory)
-            sys.path += [entry for entry in path if entry not in sys.path]
-            job: Job = pickle.load(file)
+        job = self._begin(number)
+        progress = self._running / str(number)
         slot = job.planned.slot(job.out)
         lock = slot.lock()
         while not lock.is_locked:
@@ -121,29 +125,42 @@ class SweepFolder:
                 lock.acquire(timeout=0.25)
         try:
             run = slot.finished()
-            if (run and run.result.attempt != job.replaces) or self._supervise(job, slot, progress):
-                waiting.unlink(missing_ok=True)
+            if run is None or run.result.attempt == job.replaces:
+                _warm_up(job)
+                run = supervise(
+                    job.planned,
+                    slot,
+                    hang_s=job.hang_s,
+                    fork=job.fork,
+                    on_progress=lambda share: _resize(progress, round(100 * share)),
+                    should_stop=self.stopped,
+                    on_fatal=self.stop,
+                )
+            if run:
+                (self._waiting / str(number)).unlink(missing_ok=True)
                 progress.unlink(missing_ok=True)
         finally:
             lock.release()
 
-    def _supervise(self, job: Job, slot: Slot, progress: Path) -> Run | None:
-        if job.fork:
-            # If loading a controller hangs, the worker ends, and the run is tried again in isolation.
-            faulthandler.dump_traceback_later(min(job.hang_s * START_ALLOWANCE, 86400), exit=True, file=2)
-            try:
-                warm_up(job.planned)
-            finally:
-                faulthandler.cancel_dump_traceback_later()
-        return supervise(
-            job.planned,
-            slot,
-            hang_s=job.hang_s,
-            fork=job.fork,
-            on_progress=lambda share: _resize(progress, round(100 * share)),
-            should_stop=self.stopped,
-            on_fatal=self.stop,
-        )
+    def _begin(self, number: int) -> Job:
+        (self._running / str(number)).touch()
+        with (self._waiting / str(number)).open("rb") as file:
+            directory, path = pickle.load(file)
+            with contextlib.suppress(OSError):
+                os.chdir(directory)
+            sys.path += [entry for entry in path if entry not in sys.path]
+            job: Job = pickle.load(file)
+        return job
+
+
+def _warm_up(job: Job) -> None:
+    """If loading a controller hangs, the worker ends, and the run is tried again in isolation."""
+    if job.fork:
+        faulthandler.dump_traceback_later(min(job.hang_s * START_ALLOWANCE, 86400), exit=True, file=2)
+        try:
+            warm_up(job.planned)
+        finally:
+            faulthandler.cancel_dump_traceback_later()
 
 
 def _resize(path: Path, size: int) -> None:
