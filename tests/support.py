@@ -4,12 +4,24 @@ import json
 import random
 import subprocess
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
 
 from trafficlab.controllers.base import Controller
+from trafficlab.llm.model import open_model
+from trafficlab.llm.settings import LLMSettings
+from trafficlab.network.audit import audit
+from trafficlab.network.reader import read_network
+from trafficlab.network.source import NetworkSettings
+from trafficlab.network.timing import Timing
 from trafficlab.observation import Requests
+from trafficlab.results.metrics import trip_metrics
+from trafficlab.scenarios.build import build_inputs
+from trafficlab.scenarios.settings import DemandSettings, ScenarioSettings
+from trafficlab.simulation.episode import run_episode
+from trafficlab.tools import top_elements
 
 ROOT = Path(__file__).parent.parent
 CASES = ROOT / "tests" / "cases"
@@ -33,3 +45,45 @@ class RandomPhases(Controller):
         lights = self.setup.network.lights
         no_walk = frozenset(n for n in range(len(lights)) if self.random.random() < 0.3)
         return Requests([self.random.randrange(len(light.phases)) for light in lights], no_walk)
+
+
+def inputs_of(path, store, scenario="normal", seed=0, duration_s=None, **network):
+    """The inputs for a shipped network by name, or for a user's file."""
+    custom = isinstance(path, Path)
+    settings = NetworkSettings(name="custom", path=str(path), **network) if custom else NetworkSettings(path)
+    return build_inputs(settings, ScenarioSettings(scenario), DemandSettings(), seed, duration_s, store)
+
+
+def network_of(inputs):
+    return read_network(inputs.net_file, inputs.additional_files, inputs.leave_alone)
+
+
+def play(inputs, controller, folder, timing=None, simulator="libsumo"):
+    """Run an episode, with `rules` for a model, and return its metrics."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with open_model(LLMSettings(backend="rules"), folder / "calls.jsonl") as model:
+        log = run_episode(inputs, controller, timing or Timing(), folder, simulator=simulator, model=model)
+    return trip_metrics(folder / "tripinfo.xml.gz", log.span_s, log.ev_types)
+
+
+def signal_log(folder):
+    """Each light's (time, state) changes, as SUMO recorded them."""
+    histories = defaultdict(list)
+    for row in top_elements(folder / "signals.xml.gz"):
+        histories[row.get("id")].append((float(row.get("time")), row.get("state")))
+    return histories
+
+
+def violations(inputs, folder, timing=None):
+    network, histories = network_of(inputs), signal_log(folder)
+    assert all(histories[light.id] for light in network.lights)
+    return [
+        (light.id, found)
+        for number, light in enumerate(network.lights)
+        for found in audit(network, number, histories[light.id], timing or Timing())
+    ]
+
+
+def referee_signals(inputs, folder):
+    additional = ["--additional", *inputs.additional_files] if inputs.additional_files else []
+    return referee("signals", inputs.net_file, folder / "signals.xml.gz", "--all-red", "1", *additional)

@@ -1,5 +1,6 @@
 """SUMO's own gap-based actuated logic, on programs rebuilt with the shield's clearances."""
 
+import math
 import xml.etree.ElementTree as ET
 from collections.abc import Iterator
 from itertools import pairwise
@@ -39,7 +40,8 @@ class Actuated(Program):
             # Nobody waits through their own green, so the cycle may pass the limit by one extension.
             spare_s = self.setup.timing.max_red_s - sum(duration_s for _, duration_s, _ in steps)
             extension_s = max(0, spare_s // max(greens - 1, 1))
-            for state, duration_s, extends in steps:
+            for state, least_s, extends in steps:
+                duration_s = math.ceil(round(least_s / self.setup.step_s, 6)) * self.setup.step_s
                 phase = ET.SubElement(logic, "phase", state=state, duration=f"{duration_s:g}")
                 if extends:
                     longest_s = max(duration_s, min(self.max_green_s, duration_s + extension_s))

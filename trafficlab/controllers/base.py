@@ -27,6 +27,8 @@ class Setup:
     """Mean planned demand from edge to edge, as a traffic count would give it. Slow: it routes every trip."""
     model: Model | None = None
     """Given to controllers that set `uses_model`."""
+    step_s: float = 1.0
+    """SUMO's own step. Controllers are asked once a second however short it is."""
 
 
 class Controller(ABC):

@@ -9,6 +9,8 @@ from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
+from sumolib.miscutils import parseTime
+
 from trafficlab.controllers.base import Controller, Program, Setup
 from trafficlab.network.model import Network
 from trafficlab.network.reader import read_network
@@ -145,7 +147,8 @@ def run_episode(
     """Run a controller to the end, leaving tripinfo.xml.gz, signals.xml.gz and sumo.log in `folder`."""
     network = read_network(inputs.net_file, inputs.additional_files, inputs.leave_alone)
     flows = partial(turning_flows_vph, inputs)
-    controller.start(Setup(network, timing, inputs.seed, inputs.begin_s, flows, model))
+    step_s = float(parseTime(inputs.options.get("step-length", "1")))
+    controller.start(Setup(network, timing, inputs.seed, inputs.begin_s, flows, model, step_s))
     if isinstance(controller, Program):
         programs = controller.programs()
         take_over = [light.id for light in network.lights] if programs else []

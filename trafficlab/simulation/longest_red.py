@@ -16,10 +16,15 @@ class LongestRed:
         light = self._light = changes.light
         self._max_red_s = timing.max_red_s
         self._serving = {link: light.phases_serving(link) for link in light.links}
+        change_s = max(
+            changes.clearance_s(link) for phase in light.phases for link in phase.links or light.links
+        )
         slowest_s = max(map(changes.clearance_s, light.links))
         self._turn_s = timing.min_green_s + slowest_s + LONGEST_STUCK_DELAY_S + 1
         """The longest from leaving one phase until the next is green."""
-        self.safe_wait_s = self._max_red_s - CHECK_EVERY_S - len(light.phases) * self._turn_s
+        self._slack_s = CHECK_EVERY_S + 1 + change_s + LONGEST_STUCK_DELAY_S
+        """Until the next check, and then for a change that has just begun."""
+        self.safe_wait_s = self._max_red_s - self._slack_s - len(light.phases) * self._turn_s
         """No shorter wait can make a link overdue."""
 
     def overdue(self, now_s: float, since_s: Mapping[int, float], phase: int) -> tuple[int, int] | None:
@@ -34,6 +39,6 @@ class LongestRed:
             else:
                 phase_for_link = phase
             turns.append((link, phase_for_link))
-            if since_s[link] + self._max_red_s - now_s <= CHECK_EVERY_S + len(turns) * self._turn_s:
+            if since_s[link] + self._max_red_s - now_s <= self._slack_s + len(turns) * self._turn_s:
                 return turns[0]
         return None

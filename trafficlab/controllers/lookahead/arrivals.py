@@ -13,8 +13,6 @@ SPACING_M = 7.5
 _ROOM_AHEAD_M = 24.0
 """More than this between two halted vehicles is a gap, even if the first is a bus."""
 _SHORT_M = 30.0
-_MOST_UNSEEN = 4
-_MEMORY_S = 300.0
 _ANNOUNCE_WITHIN_S = 30.0
 _DECELERATION_MPS2 = 4.5
 
@@ -71,36 +69,12 @@ def _add(jobs: np.ndarray, count: int, tables: Tables, tuning: Tuning, link: int
 
 
 @register_jitable
-def _add_unseen(jobs: np.ndarray, count: int, tables: Tables, tuning: Tuning, vehicles: Vehicles) -> int:
-    """Add the traffic that is likely to come into range, which matters most on a short approach."""
-    flow_vps, range_m = tables.memory[:, 0], tables.memory[:, 1]
-    for n, link in enumerate(vehicles.link):
-        range_m[link] = max(range_m[link], vehicles.distance_m[n])
-        if vehicles.distance_m[n] < vehicles.speed_mps[n] and vehicles.speed_mps[n] > 1.5:
-            flow_vps[link] += 1 / _MEMORY_S
-    for link in range(len(flow_vps)):
-        flow_vps[link] *= 1 - 1 / _MEMORY_S
-        expected = flow_vps[link] * tuning.unseen_span_s
-        arrival_s = range_m[link] / tables.links[link].speed_mps + 2 + tuning.unseen_span_s / 2
-        for _ in range(_MOST_UNSEEN):
-            if expected < 0.1 or arrival_s > tuning.unseen_until_s:
-                break
-            _add(jobs, count, tables, tuning, link, arrival_s)
-            job = jobs[count]
-            job.place, job.pace, job.weight = 1000 + arrival_s, 1.0, expected * tuning.unseen_weight
-            job.headway_s *= expected
-            arrival_s += tuning.unseen_span_s
-            count += 1
-    return count
-
-
-@register_jitable
 def make_jobs(
     tables: Tables, tuning: Tuning, lights: Floats, vehicles: Vehicles, walkers: Floats
 ) -> np.ndarray:
     """The jobs of all lights, sorted by light, queue and place."""
     links = tables.links
-    jobs = np.empty(2 * len(vehicles.link) + len(walkers) + _MOST_UNSEEN * len(links), JOB)
+    jobs = np.empty(2 * len(vehicles.link) + len(walkers), JOB)
     count = 0
     # Indexed by the number of a light's first link plus a queue's number, which is unique.
     first_link = tables.first_links
@@ -147,6 +121,7 @@ def make_jobs(
         _add(jobs, count, tables, tuning, link, arrival_s)
         job = jobs[count]
         job.place, job.pace = place, min(speed_mps / facts.speed_mps + distance_m / 150, 1.0)
+        job.pace *= min(facts.turn_speed_mps / facts.speed_mps, 1.0) ** tuning.turn_pace
         job.stalled_s, job.stalled_mode = stalled_s, mode
         if distance_m < _braking_m(speed_mps):
             job.committed_s = 0.0
@@ -186,7 +161,6 @@ def make_jobs(
             jobs[count].weight *= far + (near - far) * _shortness(then_m - _SHORT_M / 2)
             count += 1
 
-    count = _add_unseen(jobs, count, tables, tuning, vehicles)
     for row in walkers:
         _add(jobs, count, tables, tuning, int(row[1]), 0.0)
         jobs[count].place, jobs[count].pace = -1.0, 0.0

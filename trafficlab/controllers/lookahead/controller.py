@@ -29,8 +29,10 @@ def _planner() -> Callable[..., tuple[Floats, np.ndarray]]:
 
 
 class Lookahead(ScoringController):
-    """Args:
-    tuning: Replacements for values of `Tuning`, by name.
+    """Each second, plans every light's next phases for the least delay, and asks for the first of them.
+
+    Args:
+        tuning: Replacements for values of `Tuning`, by name.
     """
 
     def __init__(self, tuning: dict[str, float] | None = None) -> None:
@@ -39,6 +41,10 @@ class Lookahead(ScoringController):
                 f"controller.tuning has no {unknown[0]!r}. Choose from {', '.join(Tuning._fields)}"
             )
         self.tuning = Tuning(**(tuning or {}))
+        for name, value in self.tuning._asdict().items():
+            least, most = (1, 16) if name in ("beam", "depth") else (0.01, 60 if name == "gap_s" else 1000)
+            if not (least <= value <= most or (value == 0 and name.endswith(("_weight", "_cost")))):
+                raise InputError(f"controller.tuning.{name} must be between {least} and {most}, not {value}")
         self._no_walk: frozenset[int] = frozenset()
 
     @classmethod

@@ -25,6 +25,7 @@ from trafficlab.observation import Floats, Vehicles
 _MOST_PLANS = 192
 _FIRST_ENDS, _LATER_ENDS = 6, 3
 """How many lengths are tried for the present green, and for each later one."""
+_TIE_BREAK = 0.01
 _USELESS = 100.0
 """What asking for a phase that serves nobody is taken to cost, beyond the best plan."""
 _COST_OF_A_VEHICLE = 10.0
@@ -109,7 +110,7 @@ def _search(
                 if n >= first_child:
                     values[n] = value
                 first = int(child[FIRST])
-                value += tuning.stay_bias * (first != present)
+                value += _TIE_BREAK * (first != present)
                 costs[first] = min(costs[first], value)
                 if value < best:
                     best, walks = value, child[FIRST] > first
@@ -146,7 +147,7 @@ def plan_all(
         row[present] = 0.0
         if not contested:
             continue
-        change_cost = tuning.change_cost + tuning.change_cost_per_vehicle * weight
+        change_cost = tuning.change_cost_per_vehicle * weight
         at = Junction(
             light, jobs[begin:end], ends[:queues], change_cost, crosses_s, needs_s, costs, reach, busy
         )

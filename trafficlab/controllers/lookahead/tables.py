@@ -21,27 +21,25 @@ class Tuning(NamedTuple):
     acceleration_mps2: float = 2.3
     start_up_s: float = 0.8
     """From green until the first halted vehicle crosses the line."""
-    braking_s: float = 2.3
+    braking_s: float = 2.1
     """A moving vehicle brakes for a red this long before it would reach the line."""
     yellow_use_s: float = 0.1
     """A queued vehicle this near the line when its green ends still passes."""
     own_speed_weight: float = 0.4
     """How far a cruising vehicle is expected to keep its own speed rather than the usual one."""
-    busy_cost: float = 0.3
+    busy_cost: float = 0.55
     """For each second until a plan leaves the light free for whoever comes next."""
-    stop_cost: float = 1.2
+    stop_cost: float = 2.0
     """Lost in speeding up again, beyond the wait itself."""
-    change_cost: float = 0.46
-    change_cost_per_vehicle: float = 0.13
+    change_cost_per_vehicle: float = 0.1
     """Stands for the traffic that is not yet in range, which lost green will also delay."""
-    stay_bias: float = 0.05
     patience_s: float = 90.0
     """A wait this long doubles the weight of further waiting."""
-    far_weight: float = 0.68
+    far_weight: float = 0.85
     """Of a vehicle 15 s away, against one at the line: later plans can still suit it."""
     gap_s: float = 7.0
     """What a yielding vehicle needs in the opposing stream."""
-    stop_first_s: float = 7.9
+    stop_first_s: float = 7.0
     """Lost by turning on red."""
     blocked_s: float = 12.0
     """How long a vehicle that stands with room ahead of it is expected to stay."""
@@ -65,17 +63,14 @@ class Tuning(NamedTuple):
     """Added for a vehicle on a link so short that it stands in the way at the light before."""
     yielding_s: float = 0.85
     """Lost by giving way even when there is a gap."""
-    unseen_weight: float = 0.58
-    """Of the vehicles expected, from each link's recent flow, to come into range."""
-    unseen_span_s: float = 8.0
-    """They are lumped into one job for each span this long."""
-    unseen_until_s: float = 20.0
+    turn_pace: float = 0.7
+    """How much less a stop costs a vehicle that slows for its turn anyway, as a power of the speeds' ratio."""
     walker_weight: float = 1.3
     cluster_gap_s: float = 1.3
     """A green may end, and a quick plan does end it, at a gap this long."""
-    beam: float = 3.0
+    beam: float = 6.0
     """How many plans are extended at each depth."""
-    depth: float = 3.0
+    depth: float = 4.0
     """How many phases ahead are searched. A quick rule completes each plan."""
 
 
@@ -110,8 +105,6 @@ class Tables(NamedTuple):
     change_s: np.ndarray
     """By light, old phase and new phase: when the minimum green starts to count."""
     min_green_s: float
-    memory: np.ndarray
-    """By link, learnt while running: its flow a second, and the farthest at which it has been seen."""
 
 
 def _queues(network: Network, links: range) -> list[tuple[list[int], int]]:
@@ -181,5 +174,4 @@ def build_tables(network: Network, timing: Timing) -> Tables:
         start_s,
         change_s,
         float(timing.min_green_s),
-        np.zeros((count, 2)),
     )
