@@ -34,6 +34,7 @@ WIDTH_IN = 7.0
 MOST_CONTROLLERS = 9
 """In the queue plot and the maps, which cannot be read with more."""
 _MOST_VECTOR_EDGES = 600
+_QUEUE_POINTS = 20
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b4c9a", "#8c6d31")
 _BASELINE_COLOUR = "#444444"
 _DELAY_COLOURS = LinearSegmentedColormap.from_list("delay", ["#dfe3e8", "#f6c344", "#d9480f", "#5c0a2e"])
@@ -114,7 +115,7 @@ def differences(study: Study, metrics: Sequence[str]) -> Figure | None:
                 axes.plot(
                     found.difference, place, "o", color=colour, mfc=colour if found.clear else "w", ms=4
                 )
-        axes.set_yticks(*((range(len(rows)), labels) if column == 0 else ([],)))
+        axes.set_yticks([] if column else range(len(rows)), [] if column else labels)
         axes.set(ylim=(len(rows) - 0.4, -0.5), title=_wrapped(TITLES[metric], 20))
         axes.xaxis.set_major_locator(MaxNLocator(4))
         axes.tick_params("y", length=0)
@@ -142,27 +143,38 @@ def queues(study: Study, episodes: Episodes) -> Figure | None:
     figure = Figure((WIDTH_IN, 2.3 + 0.16 * math.ceil(len(keys) / columns)))
     step_in = (WIDTH_IN - 0.6) / len(study.groups)
     panels = [_panel(figure, 0.6 + n * step_in, 0.25, step_in - 0.15, 1.5) for n in range(len(study.groups))]
+    longest_s = max(episode["end_s"] - episode["begin_s"] for arm in arms for episode in episodes(arm))
+    window_s = 60 * math.ceil(longest_s / 60 / _QUEUE_POINTS)
     for axes, group in zip(panels, study.groups, strict=True):
         for arm in (arm for arm in group.arms if arm.label in labels):
-            samples = defaultdict(list)
-            for episode in episodes(arm):
-                for time_s, halted in episode["queue"]:
-                    samples[(time_s - episode["begin_s"]) / 60].append(halted)
+            samples = _queue_by_minute(episodes(arm), window_s)
             minutes = sorted(samples)
             least, mean, most = ([pick(samples[at]) for at in minutes] for pick in (min, fmean, max))
             axes.fill_between(minutes, least, most, color=colours[arm.label], alpha=0.13, linewidth=0)
-            axes.plot(minutes, mean, color=colours[arm.label], linewidth=0.9)
+            axes.plot(minutes, mean, ".-", color=colours[arm.label], linewidth=1, ms=2)
         axes.set(title=group.scenario, xlabel="Minutes", xlim=(0, None))
-        axes.xaxis.set_major_locator(MaxNLocator(4))
+        axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
     top = max(axes.get_ylim()[1] for axes in panels)
     for axes in panels:
         axes.set_ylim(0, top)
         axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
         axes.tick_params(labelleft=axes is panels[0])
-    panels[0].set_ylabel("Vehicles halted or waiting to enter")
+    panels[0].set_ylabel("Vehicles halted\nor waiting to enter")
     handles = [Line2D([], [], color=colour) for colour in keys.values()]
     figure.legend(handles, names, loc="lower center", ncols=columns)
     return figure
+
+
+def _queue_by_minute(episodes: list[dict[str, Any]], window_s: float) -> dict[float, list[float]]:
+    """Each seed's mean queue in each window. Single samples would mostly show the signals' cycles."""
+    means = defaultdict(list)
+    for episode in episodes:
+        windows = defaultdict(list)
+        for time_s, halted in episode["queue"]:
+            windows[math.ceil((time_s - episode["begin_s"]) / window_s)].append(halted)
+        for number, samples in windows.items():
+            means[(number - 0.5) * window_s / 60].append(fmean(samples))
+    return means
 
 
 def delay_map(study: Study, episodes: Episodes, geometry: Geometry) -> Figure | None:
@@ -186,7 +198,7 @@ def delay_map(study: Study, episodes: Episodes, geometry: Geometry) -> Figure | 
         cells = [(column, row, arm) for row, column, arm in cells]
     if len(study.groups) == 1:
         cells = [(*divmod(number, 3), arm) for number, (_, _, arm) in enumerate(cells)]
-    rows, columns = (1 + max(cell[axis] for cell in cells) for axis in (0, 1))
+    rows, columns = 1 + max(cell[0] for cell in cells), 1 + max(cell[1] for cell in cells)
     width_in = (WIDTH_IN - 0.1) / columns
     height_in = min(3.2, max(0.8, width_in * (north - south) / (east - west)))
     titles = [

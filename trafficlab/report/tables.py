@@ -19,7 +19,7 @@ TITLES = {
     "ev_delay_s": "EV delay (s)",
     "ev_travel_time_s": "EV travel time (s)",
     "ped_wait_s": "Pedestrian wait (s)",
-    "ped_wait_max_s": "Longest pedestrian wait (s)",
+    "ped_wait_max_s": "Longest ped. wait (s)",
     "teleports": "Teleports",
     "collisions": "Collisions",
 }

@@ -35,6 +35,10 @@ class Viewer {
         return near && `${near.id}: ${Math.round((near.speedMps || 0) * 3.6)} km/h`;
       },
     });
+    if (this.map.marks.length) {
+      const corners = this.map.marks.map(({ box }) => [[box.west, box.south], [box.east, box.north]]);
+      this.map.show(boundsOf(corners), 90);
+    }
     this.timeline = new Timeline(byId("timeline"), data, {
       onSeek: (timeS) => this.seek(timeS),
       onCall: (number) => this.openCall(number),

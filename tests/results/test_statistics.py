@@ -1,0 +1,124 @@
+import math
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from rich.console import Console
+
+from trafficlab.errors import InputError
+from trafficlab.results.catalog import Entry
+from trafficlab.results.run_folder import Identity, Result, Run
+from trafficlab.results.statistics import comparison_rows, paired, studies
+from trafficlab.sweep.summary import print_summary
+
+
+def entry(controller, seed, delay_s, status="ok", **changes):
+    names = dict.fromkeys(("name", "hash", "code", "group", "settings_key", "episode_key"), "a")
+    fixed = {"scenario": "normal", "network": "tunis", "llm": "none", "llm_model": "", "overrides": ()}
+    identity = replace(
+        Identity(controller=controller, seed=seed, arm=controller, **names, **fixed), **changes
+    )
+    result = Result(identity, {}, status, "", 0, 0, {} if delay_s is None else {"delay_s": delay_s})
+    return Entry(identity, None if status == "missing" else Run(Path(), result))
+
+
+def arm(controller, *delays_s, **changes):
+    return [entry(controller, seed, delay_s, **changes) for seed, delay_s in enumerate(delays_s)]
+
+
+def rows(entries, baseline=None):
+    return [row for study in studies(entries, baseline) for row in comparison_rows(study)]
+
+
+def test_three_seeds_match_the_closed_form_for_two_degrees_of_freedom():
+    found = paired({0: 11.0, 1: 22.0, 2: 36.0}, {2: 30.0, 1: 20.0, 0: 10.0})
+    half = (
+        0.95 * math.sqrt(2 / (1 - 0.95**2)) * math.sqrt(7 / 3)
+    )  # The differences 1, 2 and 6 have variance 7.
+    assert (found.mean, found.difference) == (23, 3)
+    assert found.interval == pytest.approx((3 - half, 3 + half))
+    assert found.verdict.startswith("no clear difference; about ")
+
+
+def test_students_sleep_data_gives_its_published_interval():
+    first = [0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0.0, 2.0]
+    second = [1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4]
+    found = paired(dict(enumerate(first)), dict(enumerate(second)))
+    assert found.interval == pytest.approx((-2.4598858, -0.7001142))
+    assert found.verdict == "lower"
+
+
+def test_one_seed_gives_no_interval_and_none_gives_no_difference():
+    found = paired({0: 5.0, 1: 9.0}, {0: 4.0, 2: 1.0})
+    assert (found.mean, found.difference, found.interval, found.clear) == (5, 1, None, False)
+    assert paired({0: 5.0}, {1: 4.0}) is None
+
+
+@pytest.mark.parametrize(
+    ("differences", "verdict"),
+    [
+        ([0, 0, 0], "no clear difference; equal on every seed"),
+        ([2, 2, 2], "higher"),
+        ([1, -1], "no clear difference; 1,000 seeds would not settle it"),
+        ([10, -10, 0.1], "no clear difference; 1,000 seeds would not settle it"),
+    ],
+)
+def test_verdicts_at_the_edges(differences, verdict):
+    assert paired(dict(enumerate(differences)), dict.fromkeys(range(3), 0)).verdict == verdict
+
+
+def test_the_seeds_named_settle_it_about_four_times_in_five():
+    seeds = paired({0: -1.0, 1: 1.0, 2: 3.0}, dict.fromkeys(range(3), 0.0)).seeds_to_settle
+    sweeps = np.random.default_rng(0).normal(1, 2, (1000, seeds)).tolist()
+    settled = [paired(dict(enumerate(sweep)), dict.fromkeys(range(seeds), 0.0)).clear for sweep in sweeps]
+    assert 0.76 < np.mean(settled) < 0.85
+
+
+def test_unlike_runs_are_neither_pooled_nor_paired():
+    entries = [
+        *arm("mp", 10, 20),
+        *arm("team", 11, 21, llm="rules"),
+        *arm("team", 15, 25, llm="local", arm="model"),
+        *arm("team", 90, 90, llm="rules", code="edited", group="b"),
+        *arm("mp", 50, 60, overrides=("demand=high",), group="c"),
+        *arm("team", 48, 58, overrides=("demand=high",), group="c", llm="rules"),
+    ]
+    assert [(row["settings"], row["label"], row["difference"]) for row in rows(entries)] == [
+        ("tunis (code a)", "team [local]", 5),
+        ("tunis (code a)", "team [rules]", 1),
+        ("tunis demand=high", "team [rules]", -2),
+    ]
+    assert "same settings and code" in studies(entries)[1].unpaired
+
+
+def test_runs_that_look_alike_and_differ_get_different_names():
+    entries = [*arm("mp", 1), *arm("own", 2, arm="before"), *arm("own", 3, arm="after")]
+    entries += [*arm("mp", 7, group="edited")]
+    found = studies(entries)
+    assert [study.title for study in found] == ["tunis #a", "tunis #edited"]
+    assert [each.label for each in found[0].arms] == ["mp", "own #after", "own #before"]
+
+
+def test_failed_missing_and_degraded_runs_are_counted_and_only_the_last_has_numbers():
+    team = [entry("team", 0, 12), entry("team", 1, 26, "degraded")]
+    team += [entry("team", 2, None, "failed"), entry("team", 3, None, "missing")]
+    broken, partly = rows([*arm("mp", 10, 20, 30, 40), *team, entry("broken", 0, None, "failed")])
+    assert (partly["seeds"], partly["mean"], partly["difference"]) == (2, 19, 4)
+    assert partly["runs"] == "1 ok, 1 degraded, 1 failed, 1 missing"
+    assert (broken["seeds"], broken["difference"], broken["runs"]) == (0, None, "1 failed")
+
+
+def test_the_baseline_is_chosen_by_name_or_label_and_never_guessed_among_several():
+    entries = [*arm("native", 9), *arm("team", 5, llm="rules"), *arm("team", 4, llm="local", arm="model")]
+    assert {row["baseline"] for row in rows(entries)} == {"native"}
+    assert [row["difference"] for row in rows(entries, "team [rules]")] == [4, -1]
+    for wrong in ("team", "mp"):
+        with pytest.raises(InputError, match=r"native, team \[local\], team \[rules\]"):
+            studies(entries, wrong)
+
+
+def test_the_closing_table_of_a_sweep_carries_the_intervals(tmp_path, capsys):
+    print_summary(Console(markup=False), [*arm("mp", 10, 20, 30), *arm("team", 11, 22, 36)], tmp_path, 0, "")
+    (line,) = [line for line in capsys.readouterr().out.splitlines() if line.startswith("delay s")]
+    assert " ".join(line.split()).startswith("delay s normal team 3 +3.00 -3.57 to +9.57 no clear difference")

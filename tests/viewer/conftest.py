@@ -1,0 +1,1 @@
+from tests.report.lab import command, page, swept  # noqa: F401

@@ -1,0 +1,90 @@
+import pytest
+
+from tests.kinds import KINDS, build_kind
+from tests.report.lab import find, settings
+from tests.support import CASES
+from trafficlab.controllers.actuated import Actuated
+from trafficlab.controllers.max_pressure import MaxPressure
+from trafficlab.controllers.native import Native
+from trafficlab.controllers.single import Single
+from trafficlab.errors import InputError
+from trafficlab.report.pages import viewer_path
+from trafficlab.results.catalog import catalog
+from trafficlab.sweep.supervisor import run_one
+from trafficlab.tools import run_tool, top_elements
+from trafficlab.viewer import choice, playback
+from trafficlab.viewer.build import write_viewer
+
+
+def stored(case, controller, folder, scenario="normal"):
+    path = build_kind(case, folder) if case in KINDS else CASES / case / "case.sumocfg"
+    return run_one(settings(path, controller, scenario=scenario, duration=150), "any", folder / "out")
+
+
+def rebuilt(run):
+    return playback.rebuild(run, playback.stored_inputs(run), playback.read_signals(run))
+
+
+@pytest.mark.parametrize(
+    ("case", "controller", "scenario"),
+    [
+        ("short-steps", MaxPressure, "normal"),
+        ("short-steps", Actuated, "normal"),
+        ("nema", Native, "normal"),
+        ("time-of-day", MaxPressure, "normal"),
+        ("crossings", Actuated, "pedestrian"),
+        ("late-begin", Single, "incident"),
+        ("rail-crossing", MaxPressure, "normal"),
+        ("own-emergency", MaxPressure, "normal"),
+    ],
+)
+def test_the_rebuilt_trips_are_the_stored_ones(case, controller, scenario, tmp_path):
+    run = stored(case, controller, tmp_path, scenario)
+    assert write_viewer(run) == ""
+    assert run.is_whole()
+
+
+def test_positions_are_those_of_plain_sumo(tmp_path):
+    run = stored("crossings", Native, tmp_path)
+    run_tool("sumo", "-c", run.folder / "run.sumocfg", "--fcd-output", tmp_path / "fcd.xml", about="fcd")
+    # SUMO names a step by the time at which it began.
+    expected = {
+        (each.get("id"), float(step.get("time")) + 1): complex(float(each.get("x")), float(each.get("y")))
+        for step in top_elements(tmp_path / "fcd.xml")
+        for each in step
+    }
+    tracks, _ = rebuilt(run)
+    found = {
+        (tracks.travellers[who].id, tracks.times_s[frame]): complex(x, y) / 10
+        for who, frame, x, y, _ in tracks.columns().T.tolist()
+    }
+    assert {each.kind for each in tracks.travellers} == {"car", "walker"}
+    assert found == pytest.approx(expected, abs=0.09)
+
+
+def test_edited_inputs_are_noticed_and_said_on_the_page(swept):
+    run = find(swept, "mp")
+    config = run.folder / "run.sumocfg"
+    config.write_text(config.read_text().replace('<seed value="0"', '<seed value="7"'))
+    assert "rebuilt trips differ" in write_viewer(run)
+    assert "This is not the traffic that was scored" in viewer_path(run).read_text()
+    (run.folder / "signals.xml.gz").unlink()
+    with pytest.raises(InputError, match="is gone or has changed"):
+        write_viewer(run)
+
+
+def test_a_large_run_is_sampled_less_often_and_not_built_unasked(swept, monkeypatch):
+    run = find(swept, "mp")
+    assert choice.representative(catalog(swept))[0].identity.label == "team [local tiny]"
+    monkeypatch.setattr(choice, "FIRST_VEHICLE_SECONDS", 10)
+    assert choice.representative(catalog(swept)) == []
+    monkeypatch.setattr(playback, "MOST_POSITIONS", playback.vehicle_seconds(run) / 6.5)
+    tracks, difference = rebuilt(run)
+    assert tracks.times_s == [*range(0, 120, 7), 120] and not difference
+
+
+def test_runs_are_named_by_folder_hash_or_pattern(swept):
+    run, entries = find(swept, "mp", 1), catalog(swept)
+    for view in (run.folder.name, f"runs/{run.folder.name}/", run.identity.hash, "*-mp-seed1-*"):
+        assert choice.named(swept, entries, view) == [run]
+    assert len(choice.named(swept, entries, "all")) == 8
