@@ -73,6 +73,7 @@ class Tracker:
         readable = identity.llm != NO_MODEL and (run.folder / CALLS).exists()
         calls = read_calls(run.folder / CALLS) if readable else []
         points = [(name, value, 0) for name, value in result.metrics.items() if value is not None]
+        points.sort(key=lambda point: point[0] != "delay_s")  # The compare view plots the first.
         points += _over_time(run, calls)
         columns = row(Entry(identity, run))
         params = dict(_flat(result.settings)) | {name: columns[name] for name in RUN_COLUMNS}
