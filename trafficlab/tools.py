@@ -1,6 +1,7 @@
 """SUMO's command-line programs and XML files, and the user's cache folder."""
 
 import gzip
+import re
 import subprocess
 import xml.etree.ElementTree as ET
 from collections.abc import Iterator
@@ -10,6 +11,11 @@ import platformdirs
 import sumo
 
 from trafficlab.errors import InputError
+
+INSTALL_LIBRARIES = (
+    "On Debian or Ubuntu: sudo apt-get install libgl1 libx11-6 libxext6 libxrender1 libatomic1 libexpat1"
+)
+"""SUMO's wheels link these even when nothing is drawn."""
 
 
 def binary(name: str) -> str:
@@ -23,6 +29,8 @@ def cache_dir() -> Path:
 
 def sumo_errors(log: str) -> str:
     """The error lines of a SUMO program's output, with the indented lines that continue them."""
+    if missing := re.search(r"error while loading shared libraries: (\S+):", log):
+        return f"SUMO needs the system library {missing[1]}. {INSTALL_LIBRARIES}"
     lines: list[str] = []
     in_error = False
     for line in log.splitlines():

@@ -17,10 +17,9 @@ import traci
 from sumolib.miscutils import getFreeSocketPort
 
 from trafficlab.errors import InputError
-from trafficlab.tools import binary, sumo_errors
+from trafficlab.tools import INSTALL_LIBRARIES, binary, sumo_errors
 
 SIMULATORS = ("libsumo", "traci", "gui")
-_LIBRARIES = "libgl1 libx11-6 libxext6 libxrender1 libatomic1 libexpat1"
 
 
 @cache
@@ -48,7 +47,7 @@ def advice() -> str | None:
     if isinstance(error := _libsumo(), ImportError):
         return (
             f"libsumo cannot be loaded ({error}), so episodes run through TraCI, many times slower. "
-            f"On Debian or Ubuntu: sudo apt-get install {_LIBRARIES}"
+            f"{INSTALL_LIBRARIES}"
         )
     return None
 
