@@ -1,0 +1,196 @@
+"""A PettingZoo environment with an agent for each light."""
+
+from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import ParallelEnv
+
+from trafficlab.controllers.base import Controller, Program, Setup
+from trafficlab.controllers.max_pressure import MaxPressure
+from trafficlab.controllers.rl.features import Masks
+from trafficlab.errors import InputError, TrafficlabError
+from trafficlab.network.source import NetworkSettings
+from trafficlab.network.timing import Timing
+from trafficlab.observation import Observation, Requests
+from trafficlab.results.metrics import trip_metrics
+from trafficlab.results.run_folder import TRIPINFO
+from trafficlab.rl.episodes import FIRST_DRAWN_SEED, Episodes
+from trafficlab.rl.feedback import LostTime, Observer, PhaseFeatures, Reward
+from trafficlab.scenarios.build import MAX_SEED
+from trafficlab.scenarios.settings import DemandSettings, ScenarioSettings
+from trafficlab.simulation.episode import Episode
+from trafficlab.simulation.flows import turning_flows_vph
+
+ByAgent = dict[str, Any]
+
+
+class NetworkEnv(ParallelEnv):
+    """An action is the phase that a light asks the shield for. One outside the mask keeps the present phase.
+
+    Args:
+        network: A name, the path of a file, or settings. It, `scenario`, `demand`, `duration_s`, `timing`
+            and `simulator` mean what they do in the benchmark.
+        decision_s: Simulated seconds in one step.
+        observer: Makes what the agents observe.
+        reward: Makes their rewards.
+        lights: Ids of the lights that are agents. By default, all.
+        others: Runs the remaining lights. By default, Max-Pressure.
+        record: A folder for SUMO's output of the latest episode. The last infos then have `metrics`.
+    """
+
+    metadata = {"name": "trafficlab_v0", "render_modes": []}  # noqa: RUF012
+    render_mode = None
+    _episode: Episode | None = None
+
+    def __init__(
+        self,
+        network: NetworkSettings | str | Path = "tunis",
+        scenario: ScenarioSettings | str = "normal",
+        demand: DemandSettings | str = "medium",
+        *,
+        duration_s: float | None = None,
+        timing: Timing | None = None,
+        simulator: str = "libsumo",
+        decision_s: int = 5,
+        observer: Callable[[Setup], Observer] = PhaseFeatures,
+        reward: Callable[[Setup], Reward] = LostTime,
+        lights: Sequence[str] | None = None,
+        others: Controller | None = None,
+        record: str | Path | None = None,
+    ) -> None:
+        if not isinstance(decision_s, int | np.integer) or decision_s < 1:
+            raise InputError(f"decision_s must be a whole number of seconds, 1 or more, not {decision_s!r}")
+        if others and (isinstance(others, Program) or others.uses_model):
+            raise InputError(
+                f"{type(others).__name__} cannot run the other lights: that takes a controller which asks "
+                "for phases and uses no model. Lights in network.leave_alone keep their own program"
+            )
+        self._episodes = Episodes(network, scenario, demand, duration_s)
+        self.network = self._episodes.network
+        self.decision_s = decision_s
+        self._timing, self._simulator = timing or Timing(), simulator
+        self._make_observer, self._make_reward = observer, reward
+        self._record = Path(record) if record else None
+        self.np_random = np.random.default_rng()
+
+        self._controller = others or MaxPressure()
+        self._space = observer(Setup(self.network, self._timing)).space
+        self.choose_agents([light.id for light in self.network.lights] if lights is None else lights)
+
+    def choose_agents(self, lights: Sequence[str]) -> None:
+        """Make these lights the agents, and leave the rest to `others`. It ends a running episode."""
+        numbers = {light.id: number for number, light in enumerate(self.network.lights)}
+        if unknown := [light for light in lights if light not in numbers]:
+            raise InputError(f"There is no light {unknown[0]!r}. The lights are {', '.join(numbers)}")
+        if not lights:
+            raise InputError("There is no light to control")
+        self.close()
+        self._lights = {light: numbers[light] for light in lights}
+        self._others = self._controller if len(self._lights) < len(numbers) else None
+        self.possible_agents = list(self._lights)
+        self.observation_spaces = {agent: deepcopy(self._space) for agent in self._lights}
+        self.action_spaces = {agent: spaces.Discrete(self.network.most_phases) for agent in self._lights}
+
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self.action_spaces[agent]
+
+    def reset(
+        self, seed: int | None = None, options: Mapping[str, Any] | None = None
+    ) -> tuple[ByAgent, ByAgent]:
+        """With a seed, the episode is the benchmark's for that seed, and the ones after it are repeatable.
+
+        The option `demand_scale` multiplies this episode's generated traffic.
+        """
+        self.close()
+        if seed is not None and seed >= 0:
+            self.np_random = np.random.default_rng(seed)
+        if seed is None or seed > MAX_SEED:  # Libraries draw seeds of more bits than SUMO takes.
+            seed = self.np_random.integers(FIRST_DRAWN_SEED, MAX_SEED).item()
+        inputs = self._episodes.inputs(int(seed), (options or {}).get("demand_scale", 1.0))
+        flows = partial(turning_flows_vph, inputs)
+        setup = Setup(self.network, self._timing, inputs.seed, inputs.begin_s, flows)
+        self._observer, self._reward = self._make_observer(setup), self._make_reward(setup)
+        self._masker = Masks(setup, self.decision_s)
+        if self._others:
+            self._others.start(setup)
+        if self._record:
+            self._record.mkdir(parents=True, exist_ok=True)
+        self._episode = Episode(inputs, self.network, self._timing, self._record, self._simulator)
+        self.agents = list(self._lights)
+        return self._look(self._episode)
+
+    def step(self, actions: Mapping[str, Any]) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
+        """An agent with no action keeps its phase."""
+        episode = self._episode
+        if episode is None:
+            raise TrafficlabError("No episode is running: call reset()")
+        before, wishes = self.observation, self._wishes(actions)
+        for second in range(self.decision_s):
+            if self._others:
+                seen = episode.observe(self._others.senses_motion) if second else before
+                episode.advance(self._with_others(wishes, self._others, seen))
+            else:
+                episode.advance(wishes)
+            if episode.done:
+                break
+        observations, infos = self._look(episode)
+        values = self._reward(before, self.observation)
+        rewards = {agent: float(values[light]) for agent, light in self._lights.items()}
+        if episode.done:
+            self.close()
+            if self._record:
+                metrics = trip_metrics(self._record / TRIPINFO, episode.log.span_s, episode.log.ev_types)
+                infos = {agent: info | {"metrics": metrics} for agent, info in infos.items()}
+        # Traffic would go on: the end of an episode is only a time limit.
+        return (
+            observations,
+            rewards,
+            dict.fromkeys(rewards, False),
+            dict.fromkeys(rewards, episode.done),
+            infos,
+        )
+
+    def close(self) -> None:
+        episode, self._episode, self.agents = self._episode, None, []
+        if episode:
+            episode.close()
+
+    def __del__(self) -> None:
+        self.close()  # Otherwise it would keep libsumo from every later environment.
+
+    def _look(self, episode: Episode) -> tuple[ByAgent, ByAgent]:
+        self.observation = episode.observe()
+        self._masks = self._masker(self.observation)
+        views, masks = self._observer(self.observation), self._masks.astype(np.int8)
+        return (
+            {agent: views[light] for agent, light in self._lights.items()},
+            {agent: {"action_mask": masks[light]} for agent, light in self._lights.items()},
+        )
+
+    def _wishes(self, actions: Mapping[str, Any]) -> list[int]:
+        wishes = [signal.phase for signal in self.observation.signals]
+        for agent, action in actions.items():
+            if agent not in self._lights:
+                raise InputError(f"There is no agent {agent!r}. The agents are {', '.join(self._lights)}")
+            phase = action if isinstance(action, int) else np.asarray(action).tolist()
+            if not isinstance(phase, int) or not 0 <= phase < self.network.most_phases:
+                raise InputError(
+                    f"The action of {agent!r} must be in {self.action_spaces[agent]}, not {action!r}"
+                )
+            if self._masks[self._lights[agent], int(phase)]:
+                wishes[self._lights[agent]] = phase
+        return wishes
+
+    def _with_others(self, wishes: list[int], others: Controller, observation: Observation) -> Requests:
+        theirs = others.decide(observation)
+        phases, no_walk = theirs if isinstance(theirs, Requests) else Requests(theirs)
+        ours = set(self._lights.values())
+        return Requests([wishes[n] if n in ours else phase for n, phase in enumerate(phases)], no_walk - ours)

@@ -1,0 +1,83 @@
+"""The settings of a training."""
+
+import math
+from dataclasses import dataclass, field
+
+from trafficlab.errors import InputError
+from trafficlab.network.source import NetworkSettings
+from trafficlab.network.timing import Timing
+from trafficlab.rl.episodes import FIRST_DRAWN_SEED
+from trafficlab.scenarios.build import MAX_SEED
+from trafficlab.scenarios.settings import MAX_DURATION_S, DemandSettings, ScenarioSettings, check_duration
+
+FIRST_VALIDATION_SEED = 100
+
+
+def _check(settings: object, prefix: str = "", **ranges: tuple[float, float]) -> None:
+    for key, (least, most) in ranges.items():
+        value = getattr(settings, key)
+        for each in value if isinstance(value, list) else [value]:
+            if not least <= each <= most:
+                raise InputError(f"{prefix}{key} must be between {least} and {most}, not {each}")
+        if value == []:
+            raise InputError(f"{prefix}{key} must not be empty")
+
+
+@dataclass
+class PPOSettings:
+    """Named as in Stable-Baselines3."""
+
+    learning_rate: float = 2e-3
+    """In the first round. It falls in equal steps toward 0."""
+    n_steps: int = 256
+    batch_size: int = 256
+    n_epochs: int = 4
+    gamma: float = 0.95
+    gae_lambda: float = 0.8
+    clip_range: float = 0.2
+    ent_coef: float = 0.003
+    net_arch: list[int] = field(default_factory=lambda: [64, 32])
+
+    def __post_init__(self) -> None:
+        _check(self, "ppo.", learning_rate=(1e-9, 1), gamma=(0, 1), gae_lambda=(0, 1), clip_range=(0.001, 1))
+        _check(self, "ppo.", n_steps=(2, 100_000), batch_size=(2, 100_000), n_epochs=(1, 1000))
+        _check(self, "ppo.", ent_coef=(0, 10), net_arch=(1, 1024))
+        if len(self.net_arch) > 8:
+            raise InputError(f"ppo.net_arch may have 8 layers, not {len(self.net_arch)}")
+
+
+@dataclass
+class TrainSettings:
+    network: NetworkSettings = field(default_factory=NetworkSettings)
+    scenario: ScenarioSettings = field(default_factory=ScenarioSettings)
+    demand: DemandSettings = field(default_factory=DemandSettings)
+    timing: Timing = field(default_factory=Timing)
+    simulator: str = "libsumo"
+    seed: int = 0
+    duration: float | None = None
+    """Seconds of an episode, as in the benchmark."""
+    rounds: int = 10
+    """Each is `round_s` of training, a validation and a checkpoint."""
+    round_s: int = 25_600
+    """Simulated seconds, rounded up to whole rollouts."""
+    episode_s: float = 900.0
+    """Training episodes of generated traffic are cut to this, to meet more levels of demand."""
+    demand_range: list[float] = field(default_factory=lambda: [0.5, 1.4])
+    """Each of them multiplies the demand by a number drawn from this range."""
+    decision_s: int = 2
+    walker_weight: float = 1.0
+    """What a second of a person's wait costs, in seconds lost by a vehicle."""
+    validation_seeds: list[int] = field(default_factory=lambda: [1000, 1001])
+    ppo: PPOSettings = field(default_factory=PPOSettings)
+    out: str = "outputs"
+    force: bool = False
+
+    def __post_init__(self) -> None:
+        check_duration(self.duration)
+        _check(self, seed=(0, MAX_SEED), rounds=(1, 100_000), round_s=(1, 10**9), decision_s=(1, 60))
+        _check(self, episode_s=(1, math.floor(MAX_DURATION_S)), demand_range=(0.1, 5), walker_weight=(0, 100))
+        _check(self, validation_seeds=(FIRST_VALIDATION_SEED, FIRST_DRAWN_SEED - 1))
+        if len(self.demand_range) != 2 or self.demand_range != sorted(self.demand_range):
+            raise InputError(f"demand_range must be [least,most], not {self.demand_range}")
+        if not self.out.strip():
+            raise InputError("out must name a folder")
