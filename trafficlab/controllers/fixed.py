@@ -73,7 +73,7 @@ class Fixed(Controller):
         phases = list(range(len(ratios)))
         for phase in sorted(phases, key=lambda p: ratios[p]):
             others = [p for p in phases if p != phase]
-            # A phase with no flow of its own is dropped unless it alone serves a link or protects a turn in use.
+            # A phase with no flow of its own stays only if it alone serves a link, or protects a busy turn.
             if not ratios[phase] and all(
                 any(
                     p in others

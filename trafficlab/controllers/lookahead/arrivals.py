@@ -6,7 +6,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from trafficlab.controllers.lookahead.tables import YIELDS, Tables, Tuning
-from trafficlab.observation import HALTED_MPS, Floats, Vehicles
+from trafficlab.observation import HALTED_MPS, SENSING_RANGE_M, Floats, Vehicles
 
 SPACING_M = 7.5
 """Of halted cars."""
@@ -69,13 +69,32 @@ def _add(jobs: np.ndarray, count: int, tables: Tables, tuning: Tuning, link: int
 
 
 @register_jitable
+def _add_between(jobs: np.ndarray, tables: Tables, tuning: Tuning) -> int:
+    """Move the remembered vehicles on by a second, and make the first jobs of them."""
+    count, between_s = 0, tables.between_s
+    for link in range(len(between_s)):
+        for n in range(between_s.shape[1]):
+            if not between_s[link, n]:
+                continue
+            between_s[link, n] = arrival_s = between_s[link, n] - 1
+            if arrival_s * tables.links[link].speed_mps < SENSING_RANGE_M * 1.05:
+                between_s[link, n] = 0.0
+            elif arrival_s < _ANNOUNCE_WITHIN_S:
+                _add(jobs, count, tables, tuning, link, arrival_s)
+                jobs[count].place, jobs[count].pace = 1000 + arrival_s, 1.0
+                jobs[count].weight *= tuning.between_weight
+                count += 1
+    return count
+
+
+@register_jitable
 def make_jobs(
     tables: Tables, tuning: Tuning, lights: Floats, vehicles: Vehicles, walkers: Floats
 ) -> np.ndarray:
     """The jobs of all lights, sorted by light, queue and place."""
     links = tables.links
-    jobs = np.empty(2 * len(vehicles.link) + len(walkers), JOB)
-    count = 0
+    jobs = np.empty(2 * len(vehicles.link) + len(walkers) + np.count_nonzero(tables.between_s), JOB)
+    count = _add_between(jobs, tables, tuning)
     # Indexed by the number of a light's first link plus a queue's number, which is unique.
     first_link = tables.first_links
     tail_m = np.full(len(links), -SPACING_M)
@@ -153,6 +172,13 @@ def make_jobs(
         cruise_mps = 0.95 * after.speed_mps
         line_mps = min(facts.turn_speed_mps, cruise_mps if leaves_s == arrival_s and job.pace > 0.5 else 4.0)
         reaches_s = leaves_s + _travel_s(then_m, line_mps, cruise_mps, tuning.acceleration_mps2)
+        if (
+            green
+            and then_m > SENSING_RANGE_M
+            and distance_m < min(speed_mps + 1.5, top_mps)
+            and not stalled_s
+        ):
+            tables.between_s[then_link, tables.between_s[then_link].argmin()] = reaches_s
         if reaches_s < _ANNOUNCE_WITHIN_S:
             _add(jobs, count, tables, tuning, then_link, reaches_s)
             jobs[count].place, jobs[count].pace = 1000 + reaches_s, 1.0

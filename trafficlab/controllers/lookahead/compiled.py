@@ -28,6 +28,7 @@ def _plan(
     start_s: Floats,
     change_s: Floats,
     min_green_s: float,
+    between_s: Floats,
     tuning: Floats,
     lights: Floats,
     link: Ints,
@@ -39,7 +40,7 @@ def _plan(
     walkers: Floats,
 ) -> tuple[Floats, np.ndarray]:
     """Takes bare arrays, because Numba is slow to unpack named tuples that come from Python."""
-    tables = Tables(links, foes, first_links, phases, mode, start_s, change_s, min_green_s)
+    tables = Tables(links, foes, first_links, phases, mode, start_s, change_s, min_green_s, between_s)
     vehicles = Vehicles(link, distance_m, speed_mps, wait_s, then_link, then_distance_m)
     return plan_all(tables, Tuning(*to_fixed_tuple(tuning, _TUNINGS)), lights, vehicles, walkers)
 

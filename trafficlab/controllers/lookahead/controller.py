@@ -43,7 +43,9 @@ class Lookahead(ScoringController):
         self.tuning = Tuning(**(tuning or {}))
         for name, value in self.tuning._asdict().items():
             least, most = (1, 16) if name in ("beam", "depth") else (0.01, 60 if name == "gap_s" else 1000)
-            if not (least <= value <= most or (value == 0 and name.endswith(("_weight", "_cost")))):
+            if not (
+                least <= value <= most or (value == 0 and name.endswith(("_weight", "_cost", "_vehicle")))
+            ):
                 raise InputError(f"controller.tuning.{name} must be between {least} and {most}, not {value}")
         self._no_walk: frozenset[int] = frozenset()
 

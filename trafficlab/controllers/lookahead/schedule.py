@@ -49,6 +49,13 @@ def _gap_s(tables: Tables, tuning: Tuning, busy: Ints, link: int, from_s: float)
 
 
 @register_jitable(_nrt=False)
+def _lost_s(tuning: Tuning, delay_s: float, pace: float) -> float:
+    """A touch of the brakes costs little, and a full stop costs the time to speed up again too."""
+    stops = min(delay_s / tuning.stopping_s, 1.0)
+    return delay_s * (1 - pace * (1 - stops)) + tuning.stop_cost * pace * stops * stops
+
+
+@register_jitable(_nrt=False)
 def serve(tables: Tables, tuning: Tuning, at: Junction, plan: Floats, phase: int, green_s: float) -> bool:
     """Work out each job's crossing if `phase` follows the plan and never ends. False if it serves none.
 
@@ -101,7 +108,7 @@ def serve(tables: Tables, tuning: Tuning, at: Junction, plan: Floats, phase: int
                         crosses_s - tuning.yellow_use_s, job.committed_s + 2 * (crosses_s - job.arrival_s)
                     )
                     at.crosses_s[n], at.needs_s[n] = crosses_s, math.ceil(needs_s)
-                    at.costs[n] = job.weight * (delay_s + tuning.stop_cost * job.pace * min(delay_s / 3, 1.0))
+                    at.costs[n] = job.weight * _lost_s(tuning, delay_s, job.pace)
                     last_s = crosses_s
                 n += 1
                 useful = useful or mode != STOP_FIRST

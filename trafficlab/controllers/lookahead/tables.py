@@ -27,15 +27,17 @@ class Tuning(NamedTuple):
     """A queued vehicle this near the line when its green ends still passes."""
     own_speed_weight: float = 0.4
     """How far a cruising vehicle is expected to keep its own speed rather than the usual one."""
-    busy_cost: float = 0.55
+    busy_cost: float = 0.45
     """For each second until a plan leaves the light free for whoever comes next."""
-    stop_cost: float = 2.0
+    stopping_s: float = 3.0
+    """A delay this long brings a moving vehicle to a stop."""
+    stop_cost: float = 2.8
     """Lost in speeding up again, beyond the wait itself."""
     change_cost_per_vehicle: float = 0.1
     """Stands for the traffic that is not yet in range, which lost green will also delay."""
     patience_s: float = 90.0
     """A wait this long doubles the weight of further waiting."""
-    far_weight: float = 0.85
+    far_weight: float = 0.92
     """Of a vehicle 15 s away, against one at the line: later plans can still suit it."""
     gap_s: float = 7.0
     """What a yielding vehicle needs in the opposing stream."""
@@ -49,9 +51,11 @@ class Tuning(NamedTuple):
     """An exit is full when its queue leaves less room than this."""
     spillback_s: float = 4.1
     """How long a full exit is expected to stay full."""
-    announced_weight: float = 0.44
+    announced_weight: float = 0.6
     """Of a vehicle that has a green at the light before."""
-    held_weight: float = 0.19
+    between_weight: float = 0.9
+    """Of one that has left that light, and is not yet in range."""
+    held_weight: float = 0.28
     """Of a vehicle that has a red at the light before."""
     held_s: float = 12.0
     """How long that red is expected to last after its light is free to change."""
@@ -64,7 +68,7 @@ class Tuning(NamedTuple):
     yielding_s: float = 0.85
     """Lost by giving way even when there is a gap."""
     turn_pace: float = 0.7
-    """How much less a stop costs a vehicle that slows for its turn anyway, as a power of the speeds' ratio."""
+    """A stop costs less if a vehicle slows for its turn anyway: the ratio of the speeds to this power."""
     walker_weight: float = 1.3
     cluster_gap_s: float = 1.3
     """A green may end, and a quick plan does end it, at a gap this long."""
@@ -105,6 +109,9 @@ class Tables(NamedTuple):
     change_s: np.ndarray
     """By light, old phase and new phase: when the minimum green starts to count."""
     min_green_s: float
+    between_s: np.ndarray
+    """The planner's only memory. By link: when vehicles will arrive that have left the light before, but
+    are not yet in range. 0 is an empty place."""
 
 
 def _queues(network: Network, links: range) -> list[tuple[list[int], int]]:
@@ -174,4 +181,5 @@ def build_tables(network: Network, timing: Timing) -> Tables:
         start_s,
         change_s,
         float(timing.min_green_s),
+        np.zeros((count, 4)),
     )
