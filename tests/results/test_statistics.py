@@ -89,7 +89,7 @@ def test_unlike_runs_are_neither_pooled_nor_paired():
         ("tunis (code a)", "team [rules]", 1),
         ("tunis demand=high", "team [rules]", -2),
     ]
-    assert "same settings and code" in studies(entries)[1].unpaired
+    assert "same settings and code" in next(studies(entries)[1].cautions())
 
 
 def test_runs_that_look_alike_and_differ_get_different_names():
@@ -116,6 +116,14 @@ def test_the_baseline_is_chosen_by_name_or_label_and_never_guessed_among_several
     for wrong in ("team", "mp"):
         with pytest.raises(InputError, match=r"native, team \[local\], team \[rules\]"):
             studies(entries, wrong)
+
+
+def test_a_controller_that_was_scored_on_other_vehicles_is_pointed_out():
+    entries = [*arm("mp", 10), *arm("same", 9), *arm("fewer", 5)]
+    for each, vehicles in zip(entries, (100, 100, 80), strict=True):
+        each.run.result.metrics["vehicles"] = vehicles
+    (caution,) = studies(entries)[0].cautions()
+    assert "fewer was scored on 80 vehicles and the baseline on 100" in caution
 
 
 def test_the_closing_table_of_a_sweep_carries_the_intervals(tmp_path, capsys):

@@ -44,6 +44,13 @@ def test_the_rebuilt_trips_are_the_stored_ones(case, controller, scenario, tmp_p
     assert run.is_whole()
 
 
+def test_a_program_is_replayed_for_vehicles_that_enter_just_before_its_light(tmp_path):
+    path = build_kind("right-on-red", tmp_path)
+    routes = path.with_name("case.rou.xml")
+    routes.write_text(routes.read_text().replace("<flow ", '<flow departPos="-12" departSpeed="13" '))
+    assert write_viewer(run_one(settings(path, Actuated, scenario="normal"), "any", tmp_path / "out")) == ""
+
+
 def test_positions_are_those_of_plain_sumo(tmp_path):
     run = stored("crossings", Native, tmp_path)
     run_tool("sumo", "-c", run.folder / "run.sumocfg", "--fcd-output", tmp_path / "fcd.xml", about="fcd")
@@ -76,7 +83,7 @@ def test_edited_inputs_are_noticed_and_said_on_the_page(swept):
 def test_a_large_run_is_sampled_less_often_and_not_built_unasked(swept, monkeypatch):
     run = find(swept, "mp")
     assert choice.representative(catalog(swept))[0].identity.label == "team [local tiny]"
-    monkeypatch.setattr(choice, "FIRST_VEHICLE_SECONDS", 10)
+    monkeypatch.setattr(choice, "FIRST_VEHICLE_STEPS", 10)
     assert choice.representative(catalog(swept)) == []
     monkeypatch.setattr(playback, "MOST_POSITIONS", playback.vehicle_seconds(run) / 6.5)
     tracks, difference = rebuilt(run)

@@ -68,9 +68,7 @@ def write_report(out: Path, baseline: str | None = None, entries: Sequence[Entry
 
 def _section(number: int, study: Study, folder: Path) -> Section:
     network = re.sub(r"\W", "_", study.arms[0].identity.network, flags=re.ASCII)
-    section = Section(
-        study, f"{number}-{network}", tables(study), notes=[study.unpaired] * bool(study.unpaired)
-    )
+    section = Section(study, f"{number}-{network}", tables(study), notes=list(study.cautions()))
     for name, table in section.tables.items():
         for suffix, export in (("md", exports.markdown), ("tex", exports.latex)):
             (folder / "tables" / f"{section.stem}-{name}.{suffix}").write_text(

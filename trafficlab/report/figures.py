@@ -37,7 +37,7 @@ _MOST_VECTOR_EDGES = 600
 _QUEUE_POINTS = 20
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b4c9a", "#8c6d31")
 _BASELINE_COLOUR = "#444444"
-_DELAY_COLOURS = LinearSegmentedColormap.from_list("delay", ["#dfe3e8", "#f6c344", "#d9480f", "#5c0a2e"])
+_DELAY_COLOURS = LinearSegmentedColormap.from_list("delay", ["#c9cfd7", "#f6c344", "#d9480f", "#5c0a2e"])
 _STYLE: dict[Any, Any] = {
     "font.size": 7.5,
     "axes.titlesize": 8,

@@ -103,10 +103,13 @@ def _add_edge(geometry: Geometry, edge: ET.Element, shapes: dict[str, Line]) -> 
             geometry.edges.setdefault(edge.attrib["id"], shape)
 
 
+def sumo_option(run: Run, option: str) -> str:
+    """Its value in the run's run.sumocfg, or nothing."""
+    return {each.tag: each.attrib["value"] for each in top_elements(run.folder / SUMO_CONFIG)}.get(option, "")
+
+
 def input_files(run: Run, option: str) -> tuple[Path, ...]:
-    """The files that an option of a run's run.sumocfg names."""
-    named = [each.attrib["value"] for each in top_elements(run.folder / SUMO_CONFIG) if each.tag == option]
-    files = tuple((run.folder / name).resolve() for value in named for name in value.split(","))
+    files = tuple((run.folder / name).resolve() for name in sumo_option(run, option).split(",") if name)
     for file in files:
         if not file.is_file():
             raise InputError(f"{file} is gone. Repeating the sweep's command builds its inputs again.")

@@ -85,16 +85,12 @@ def _tone(found: Difference | None) -> str:
     return "" if not (found and found.clear) else "better" if found.difference < 0 else "worse"
 
 
-def _interval(found: Difference) -> str:
-    return "{:+.2f} to {:+.2f}".format(*found.interval) if found.interval else ""
-
-
 def _overview(study: Study) -> Table:
     def cell(group: Group, arm: Arm) -> Cell:
         found = group.compare(arm, "delay_s") if arm is not group.baseline else None
         notes = ["baseline"] if arm is group.baseline else []
         if found:
-            spread = f" [{_interval(found)}]" if found.interval else ""
+            spread = f" [{found.interval_text}]" if found.interval else ""
             notes = [f"{found.difference:+.2f}{spread}", found.verdict.partition(";")[0]]
         tone = _tone(found) if arm.all_ok else "trouble"
         return Cell(_number(arm.mean("delay_s")).text, tone, ", ".join([*notes, statuses(arm.entries)]))
@@ -130,7 +126,7 @@ def _differences(study: Study, metrics: Sequence[str]) -> Table:
             texts, verdict = ["0", "", "", "", ""], "no seed in common"
             if found := group.compare(arm, metric):
                 means = f"{found.mean:.2f}", f"{found.mean - found.difference:.2f}"
-                texts = [str(len(found.by_seed)), *means, f"{found.difference:+.2f}", _interval(found)]
+                texts = [str(len(found.by_seed)), *means, f"{found.difference:+.2f}", found.interval_text]
                 verdict = found.verdict
             yield [
                 Cell(TITLES[metric]),

@@ -20,6 +20,7 @@ T = TypeVar("T")
 CONFIDENCE = 0.95
 POWER = 0.8
 MOST_SEEDS = 1000
+UNEVEN_SHARE = 0.01
 DEFAULT_BASELINES = ("mp", "native")
 COMPARISON_COLUMNS = (
     *("network", "scenario", "controller", "baseline", "metric"),
@@ -48,6 +49,10 @@ class Difference:
     @property
     def clear(self) -> bool:
         return self.interval is not None and not self.interval[0] <= 0 <= self.interval[1]
+
+    @property
+    def interval_text(self) -> str:
+        return "{:+.2f} to {:+.2f}".format(*self.interval) if self.interval else ""
 
     @property
     def seeds_to_settle(self) -> int | None:
@@ -164,15 +169,22 @@ class Study:
     def has(self, metric: str) -> bool:
         return any(group.has(metric) for group in self.groups)
 
-    @property
-    def unpaired(self) -> str:
-        """Why some scenarios have no differences, or nothing."""
-        if not (scenarios := [group.scenario for group in self.groups if not group.baseline]):
-            return ""
-        return (
-            f"No differences in {', '.join(scenarios)}: they need exactly one controller called "
-            f"{self.baseline} that ran with the same settings and code."
-        )
+    def cautions(self) -> Iterator[str]:
+        """Why a comparison is absent, or is not of like with like."""
+        if scenarios := [group.scenario for group in self.groups if not group.baseline]:
+            yield (
+                f"No differences in {', '.join(scenarios)}: they need exactly one controller called "
+                f"{self.baseline} that ran with the same settings and code."
+            )
+        for group in self.groups:
+            for arm in group.rivals:
+                found = group.compare(arm, "vehicles")
+                if found and abs(found.difference) > UNEVEN_SHARE * found.mean:
+                    yield (
+                        f"In {group.scenario}, {arm.label} was scored on {found.mean:,.0f} vehicles and the "
+                        f"baseline on {found.mean - found.difference:,.0f}, so their means are not of the "
+                        "same trips. Each run's sumo.log names the vehicles that SUMO dropped."
+                    )
 
 
 def _split(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:

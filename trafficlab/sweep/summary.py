@@ -37,8 +37,8 @@ def print_summary(
         if (differences := _differences(study)).row_count:
             console.print(f"\nEach controller minus {one_line(study.baseline)}, on the same seeds")
             print_whole(console, differences)
-        if study.unpaired and len(study.arms) > len(study.groups):
-            console.print(one_line(study.unpaired))
+        for caution in study.cautions():
+            console.print(one_line(caution))
     console.print()
     if any(entry.identity.llm == "rules" for entry in entries):
         console.print(RULES_NOTE)
@@ -85,8 +85,7 @@ def _differences(study: Study) -> Table:
             for arm in group.rivals:
                 names = _COLUMNS[metric][0], group.scenario, one_line(arm.marked_label)
                 if found := group.compare(arm, metric):
-                    interval = "{:+.2f} to {:+.2f}".format(*found.interval) if found.interval else ""
-                    numbers = str(len(found.by_seed)), f"{found.difference:+.2f}", interval
+                    numbers = str(len(found.by_seed)), f"{found.difference:+.2f}", found.interval_text
                     table.add_row(*names, *numbers, found.verdict)
                 elif metric == "delay_s":
                     table.add_row(*names, "0", "", "", "no seed in common")

@@ -5,14 +5,16 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from trafficlab.errors import InputError
+from trafficlab.report.geometry import sumo_option
 from trafficlab.results.catalog import Entry
 from trafficlab.results.run_folder import NO_MODEL, Run, all_runs
+from trafficlab.scenarios.sumocfg import seconds
 from trafficlab.viewer.playback import vehicle_seconds
 
 MOST_UNASKED = 3
-FIRST_VEHICLE_SECONDS = 600_000
+FIRST_VEHICLE_STEPS = 600_000
 """An hour of a busy district, which takes a few seconds to rebuild."""
-ALL_VEHICLE_SECONDS = 250_000
+ALL_VEHICLE_STEPS = 250_000
 
 
 def representative(entries: Sequence[Entry]) -> list[Run]:
@@ -23,14 +25,22 @@ def representative(entries: Sequence[Entry]) -> list[Run]:
         by_model = identity.llm not in (NO_MODEL, "rules")
         return identity.controller.startswith("team"), by_model, has_evs, -identity.seed
 
-    cheap = [run for run in _finished(entries) if vehicle_seconds(run) <= FIRST_VEHICLE_SECONDS]
-    if not cheap:
+    runs = sorted(_finished(entries), key=interest, reverse=True)
+    first = next((run for run in runs if run.is_whole() and _vehicle_steps(run) <= FIRST_VEHICLE_STEPS), None)
+    if first is None:
         return []
-    first = max(cheap, key=interest)
     traffic = first.identity.group, first.identity.seed
-    rivals = [run for run in cheap if (run.identity.group, run.identity.seed) == traffic and run is not first]
-    count = int(ALL_VEHICLE_SECONDS // max(vehicle_seconds(first), 1))
-    return [first, *rivals][: min(max(count, 1), MOST_UNASKED)]
+    rivals = [run for run in runs if (run.identity.group, run.identity.seed) == traffic and run is not first]
+    chosen = [first]
+    for run in filter(Run.is_whole, rivals):
+        if len(chosen) < MOST_UNASKED and sum(map(_vehicle_steps, [*chosen, run])) <= ALL_VEHICLE_STEPS:
+            chosen.append(run)
+    return chosen
+
+
+def _vehicle_steps(run: Run) -> float:
+    """What the time of a rebuild grows with."""
+    return vehicle_seconds(run) / seconds(sumo_option(run, "step-length"), 1)
 
 
 def named(out: Path, entries: Sequence[Entry], view: str) -> list[Run]:

@@ -44,7 +44,7 @@ function callDetails(call, outcomes, lights) {
   for (const { kind, light, asked, then } of outcomes) {
     const box = element("div", "", "directive");
     box.style.borderColor = DIRECTIVE_COLOURS[kind];
-    box.append(element("b", `${kind} at ${light} (${lights[light]})`), `: ${asked}`);
+    box.append(element("b", `${kind} at ${light} (${lights[light].replace(/^(.{28}).{2,}/u, "$1…")})`), `: ${asked}`);
     box.append(...then.map((sentence) => element("p", sentence, "soft")));
     parts.push(box);
   }
