@@ -2,15 +2,17 @@
 
 import math
 import xml.etree.ElementTree as ET
-from collections.abc import Iterator
 from itertools import pairwise
 
 from trafficlab.controllers.base import Program
+from trafficlab.errors import InputError
 from trafficlab.network.changes import Changes
+
+Step = tuple[str, float]
 
 
 class Actuated(Program):
-    """Each light cycles through its phases, and holds a green while its detectors see traffic.
+    """Each light holds a green while its detectors see traffic, and skips phases that it can do without.
 
     Args:
         max_gap_s: A green ends when no vehicle has been detected for this long.
@@ -21,6 +23,8 @@ class Actuated(Program):
     def __init__(
         self, max_gap_s: float = 2.0, detector_gap_s: float = 1.5, max_green_s: float = 50.0
     ) -> None:
+        if min(max_gap_s, detector_gap_s, max_green_s) <= 0:
+            raise InputError("The settings of the actuated controller must be above 0")
         self.max_gap_s = max_gap_s
         self.detector_gap_s = detector_gap_s
         self.max_green_s = max_green_s
@@ -35,31 +39,71 @@ class Actuated(Program):
             settings = {"max-gap": self.max_gap_s, "detector-gap": self.detector_gap_s, "jam-threshold": 10}
             for key, value in settings.items():
                 ET.SubElement(logic, "param", key=key, value=str(value))
-            steps = list(self._steps(Changes(self.setup.network, number, self.setup.timing)))
-            greens = sum(extends for _, _, extends in steps)
-            # Nobody waits through their own green, so the cycle may pass the limit by one extension.
-            spare_s = self.setup.timing.max_red_s - sum(duration_s for _, duration_s, _ in steps)
-            extension_s = max(0, spare_s // max(greens - 1, 1))
-            for state, least_s, extends in steps:
-                duration_s = math.ceil(round(least_s / self.setup.step_s, 6)) * self.setup.step_s
-                phase = ET.SubElement(logic, "phase", state=state, duration=f"{duration_s:g}")
-                if extends:
-                    longest_s = max(duration_s, min(self.max_green_s, duration_s + extension_s))
-                    phase.attrib |= {"minDur": f"{duration_s:g}", "maxDur": f"{longest_s:g}"}
+            logic.extend(self._phases(Changes(self.setup.network, number, self.setup.timing)))
         return ET.tostring(root, encoding="unicode")
 
-    def _steps(self, changes: Changes) -> Iterator[tuple[str, float, bool]]:
-        """One cycle as (state, seconds, whether traffic may extend it)."""
+    def _phases(self, changes: Changes) -> list[ET.Element]:
+        """Each green with its walk signals, and then the steps from each green to those that may follow it."""
         min_green_s = self.setup.timing.min_green_s
+        following = _following(changes)
+        phases: list[ET.Element] = []
+
+        def add(state: str, least_s: float) -> None:
+            duration_s = math.ceil(round(least_s / self.setup.step_s, 6)) * self.setup.step_s
+            phases.append(
+                ET.Element("phase", state=state, duration=f"{duration_s:g}", next=str(len(phases) + 1))
+            )
+
+        entries, greens = [], []
         for number, phase in enumerate(changes.light.phases):
-            change = changes.between(number, (number + 1) % len(changes.steady))
+            entries.append(len(phases))
             green_s = min_green_s
             if walks := changes.walks[number]:
-                yield phase.state, min_green_s, False
-                green_s = max(1, *(changes.clearance_s(w) - change.needs_clear_s.get(w, 0) for w in walks))
-            yield changes.steady[number], green_s, bool(phase.links)
-            for stage, following in pairwise(change.stages):
-                yield stage.state, following.after_s - stage.after_s, False
-            # The next phase's walk signals, or the phase after it, may cross what is still clearing.
-            if slow_s := max(change.slow_to_clear_s.values(), default=0):
-                yield change.stages[-1].state, slow_s - change.stages[-1].after_s, False
+                add(phase.state, min_green_s)
+                needs = [changes.between(number, after).needs_clear_s for after in following[number]]
+                green_s = max(1, *(changes.clearance_s(w) - need.get(w, 0) for w in walks for need in needs))
+            add(changes.steady[number], green_s)
+            greens.append(phases[-1])
+        cycle_s = sum(float(phase.attrib["duration"]) for phase in phases)
+        for number, green in enumerate(greens):
+            ways = []
+            for after in following[number]:
+                steps = _steps(changes, number, after)
+                ways.append(len(phases) if steps else entries[after])
+                for step in steps:
+                    add(*step)
+                if steps:
+                    phases[-1].set("next", str(entries[after]))
+            green.set("next", " ".join(map(str, ways)))
+            cycle_s += sum(duration_s for _, duration_s in _steps(changes, number, following[number][0]))
+        # Nobody waits through their own green, so the cycle may pass the limit by one extension.
+        extension_s = max(0, (self.setup.timing.max_red_s - cycle_s) // max(len(greens) - 1, 1))
+        for green in greens:
+            least_s = float(green.attrib["duration"])
+            most_s = max(least_s, min(self.max_green_s, least_s + extension_s))
+            green.attrib |= {"minDur": f"{least_s:g}", "maxDur": f"{most_s:g}"}
+        return phases
+
+
+def _following(changes: Changes) -> list[list[int]]:
+    """For each phase, the next ones in the cycle up to the first that cannot be skipped.
+
+    The phases that cannot be skipped serve every link and crossing between them, with or without a detector.
+    """
+    needed, count = changes.light.needed_phases(), len(changes.steady)
+    following = []
+    for phase in range(count):
+        order = [(phase + step) % count for step in range(1, max(count, 2))]
+        following.append(
+            order[: next((n for n, after in enumerate(order) if after in needed), len(order)) + 1]
+        )
+    return following
+
+
+def _steps(changes: Changes, old: int, new: int) -> list[Step]:
+    change = changes.between(old, new)
+    steps = [(stage.state, later.after_s - stage.after_s) for stage, later in pairwise(change.stages)]
+    # The new phase's walk signals, or the phase after it, may cross what is still clearing.
+    if slow_s := max(change.slow_to_clear_s.values(), default=0):
+        steps.append((change.stages[-1].state, slow_s - change.stages[-1].after_s))
+    return steps

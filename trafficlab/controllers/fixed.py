@@ -1,14 +1,19 @@
 """A fixed-time plan from Webster's method (1958), worked out from the planned demand."""
 
 from bisect import bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
-from itertools import accumulate
+
+import numpy as np
 
 from trafficlab.controllers.base import Controller, Setup
+from trafficlab.errors import InputError
 from trafficlab.network.changes import Changes
 from trafficlab.network.model import Network
 from trafficlab.observation import Observation, Requests
+
+_PROTECTION_WARRANT = 50_000
+"""A turn gets its own phase when its hourly flow times the opposing one passes this."""
 
 
 def link_flows_vph(network: Network, turns_vph: Mapping[tuple[str, str], float]) -> list[dict[str, float]]:
@@ -35,6 +40,8 @@ class Fixed(Controller):
     senses_motion = False
 
     def __init__(self, saturation_vph: float = 1700.0, longest_cycle_s: float = 110.0) -> None:
+        if min(saturation_vph, longest_cycle_s) <= 0:
+            raise InputError("The settings of the fixed controller must be above 0")
         self.saturation_vph = saturation_vph
         self.longest_cycle_s = longest_cycle_s
 
@@ -51,54 +58,48 @@ class Fixed(Controller):
 
         Lanes that fewer phases serve are provided for first, and the others use what those leave.
         """
-        light = changes.light
-        needs: Counter[tuple[str, tuple[int, ...]]] = Counter()
-        for link in light.links:
-            if serving := tuple(sorted(light.phases_serving(link))):
-                for lane, flow_vph in flows[link].items():
-                    needs[lane, serving] += flow_vph  # type: ignore[assignment]
-        ratios = [0.0] * len(light.phases)
-        for lane, serving in sorted(needs, key=lambda key: len(key[1])):
-            flow_vph = sum(
-                vph for (other, only), vph in needs.items() if other == lane and set(only) <= set(serving)
+        light, links = changes.light, self.setup.network.links
+        needs: dict[tuple[str, tuple[int, ...]], float] = defaultdict(float)
+        for index, link in enumerate(light.links):
+            serving, cars = light.phases_serving(link), 1.0
+            if not serving:
+                continue
+            opposing_vph = sum(
+                sum(flows[foe].values())
+                for foe in links[link].foes & light.phases[serving[-1]].links
+                if changes.ranks[serving[-1], links[foe].index] > changes.ranks[serving[-1], index]
             )
-            short = flow_vph / self.saturation_vph - sum(ratios[phase] for phase in serving)
+            protected = [phase for phase in serving if changes.ranks[phase, index] == 2]
+            if protected and opposing_vph * sum(flows[link].values()) > _PROTECTION_WARRANT:
+                serving = protected
+            else:
+                cars += (opposing_vph / 500) ** 1.5  # One that gives way takes the green of several.
+            for lane, flow_vph in flows[link].items():
+                needs[lane, tuple(sorted(serving))] += flow_vph * cars
+        ratios = [0.0] * len(light.phases)
+        for lane, phases in sorted(needs, key=lambda key: len(key[1])):
+            flow_vph = sum(
+                vph for (at, only), vph in needs.items() if at == lane and set(only) <= set(phases)
+            )
+            short = flow_vph / self.saturation_vph - sum(ratios[phase] for phase in phases)
             if short > 0:
-                ratios[max(serving, key=lambda p: (ratios[p], len(light.phases[p].links)))] += short
+                ratios[max(phases, key=lambda p: (ratios[p], len(light.phases[p].links)))] += short
         return ratios
 
     def _plan(self, changes: Changes, flows: list[dict[str, float]]) -> tuple[list[int], list[float]]:
-        timing = self.setup.timing
         ratios = self._flow_ratios(changes, flows)
-        phases = list(range(len(ratios)))
-        for phase in sorted(phases, key=lambda p: ratios[p]):
-            others = [p for p in phases if p != phase]
-            # A phase with no flow of its own stays only if it alone serves a link, or protects a busy turn.
-            if not ratios[phase] and all(
-                any(
-                    p in others
-                    and (changes.ranks[p, i] >= changes.ranks[phase, i] or sum(flows[link].values()) < 100)
-                    for p in changes.light.phases_serving(link)
-                )
-                for i, link in enumerate(changes.light.links)
-                if phase in changes.light.phases_serving(link)
-            ):
-                phases = others
+        phases = changes.light.needed_phases(keep={phase for phase, ratio in enumerate(ratios) if ratio})
         change_s = [changes.between(phases[n - 1], phase).green_s for n, phase in enumerate(phases)]
         lost_s, load = sum(change_s), sum(ratios)
-        cycle_s = min((1.5 * lost_s + 5) / max(1 - load, 0.01), self.longest_cycle_s)
-        least_s = [max(timing.min_green_s, changes.walk_hold_s(phase)) for phase in phases]
-        shares = [ratios[phase] / load if load else 0 for phase in phases]
+        spare = max(1 - load, 0.01)
+        cycle_s = min((1.5 * lost_s + 5) / spare, self.longest_cycle_s)
+        least_s = np.array([max(self.setup.timing.min_green_s, changes.walk_hold_s(p)) for p in phases])
+        shares = np.array([ratios[phase] / (load or 1) for phase in phases])
         # Greens that are raised to their minimum must not take their time from the busiest one.
-        extra_s = sum(
-            max(0, least - share * (cycle_s - lost_s)) for least, share in zip(least_s, shares, strict=True)
-        )
-        cycle_s = min(cycle_s + extra_s * load / max(1 - load, 0.01), self.longest_cycle_s)
-        greens_s = [
-            round(max(least, share * (cycle_s - lost_s)))
-            for least, share in zip(least_s, shares, strict=True)
-        ]
-        return phases, list(accumulate(a + b for a, b in zip(change_s, greens_s, strict=True)))
+        extra_s = np.maximum(least_s - shares * (cycle_s - lost_s), 0).sum()
+        cycle_s = min(cycle_s + extra_s * load / spare, self.longest_cycle_s)
+        greens_s = np.maximum(np.ceil(least_s), np.round(shares * (cycle_s - lost_s)))
+        return phases, np.cumsum(greens_s + change_s).tolist()
 
     def decide(self, observation: Observation) -> Requests:
         elapsed_s = observation.time_s - self.setup.begin_s

@@ -4,7 +4,7 @@ A light is known by its position in `Network.lights`, a link by its position in 
 phase by its position in `Light.phases`.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -85,6 +85,15 @@ class Light:
         signals = [phase.state[link - self.links.start] for phase in self.phases]
         serving = [number for number, signal in enumerate(signals) if signal in GREEN]
         return sorted(serving, key=lambda number: signals[number] not in PRIORITY)
+
+    def needed_phases(self, keep: Collection[int] = ()) -> list[int]:
+        """The phases in `keep`, and few more, that between them serve every link and crossing."""
+        served = [phase.links | phase.walks for phase in self.phases]
+        needed = set(range(len(served)))
+        for phase in sorted(needed.difference(keep), key=lambda n: (len(served[n]), -n)):
+            if all(any(link in served[other] for other in needed - {phase}) for link in served[phase]):
+                needed.remove(phase)
+        return sorted(needed)
 
 
 @dataclass(frozen=True)

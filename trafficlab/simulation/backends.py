@@ -29,7 +29,7 @@ def _libsumo() -> ModuleType | ImportError:
             import libsumo
     except ImportError as error:
         return error
-    return libsumo  # type: ignore[no-any-return,unused-ignore]
+    return libsumo
 
 
 def load(simulator: str) -> ModuleType:

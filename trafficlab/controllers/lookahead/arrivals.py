@@ -1,6 +1,7 @@
 """Turn an observation into jobs: who wants which link, from when, and how much their waiting costs."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numba.extending import register_jitable
@@ -13,6 +14,9 @@ SPACING_M = 7.5
 _ROOM_AHEAD_M = 24.0
 """More than this between two halted vehicles is a gap, even if the first is a bus."""
 _SHORT_M = 30.0
+_CRAWLING_MPS = 2.0
+_CRUISING = 0.95
+"""The usual speed, as a share of the limit."""
 _ANNOUNCE_WITHIN_S = 30.0
 _DECELERATION_MPS2 = 4.5
 
@@ -59,13 +63,22 @@ def _shortness(length_m: float) -> float:
 
 
 @register_jitable
-def _add(jobs: np.ndarray, count: int, tables: Tables, tuning: Tuning, link: int, arrival_s: float) -> None:
-    job, facts = jobs[count], tables.links[link]
+def _start(job: Any, tables: Tables, tuning: Tuning, link: int, arrival_s: float) -> None:
+    facts = tables.links[link]
     job.link, job.queue, job.light, job.hold_s = link, facts.queue, facts.light, facts.hold_s
-    job.arrival_s, job.stalled_s, job.stalled_mode = arrival_s, 0.0, 0
-    job.committed_s = arrival_s
+    job.arrival_s = job.committed_s = arrival_s
+    job.place, job.pace, job.stalled_s, job.stalled_mode = -1.0, 0.0, 0.0, 0
     job.headway_s = (tuning.turn_headway_s if facts.turns else tuning.headway_s) / facts.lanes
     job.weight = 1 - (1 - tuning.far_weight) * min(arrival_s / 15, 1.0)
+
+
+@register_jitable
+def _announce(job: Any, tables: Tables, tuning: Tuning, link: int, arrival_s: float, weight: float) -> bool:
+    """Make a job, behind all that are sensed, of a vehicle that is yet to come into range, if it is due soon."""
+    _start(job, tables, tuning, link, arrival_s)
+    job.place, job.pace = 5e4 + arrival_s, 1.0
+    job.weight *= weight
+    return arrival_s < _ANNOUNCE_WITHIN_S
 
 
 @register_jitable
@@ -74,17 +87,63 @@ def _add_between(jobs: np.ndarray, tables: Tables, tuning: Tuning) -> int:
     count, between_s = 0, tables.between_s
     for link in range(len(between_s)):
         for n in range(between_s.shape[1]):
-            if not between_s[link, n]:
-                continue
-            between_s[link, n] = arrival_s = between_s[link, n] - 1
-            if arrival_s * tables.links[link].speed_mps < SENSING_RANGE_M * 1.05:
+            arrival_s = between_s[link, n] - 1
+            if arrival_s * _CRUISING * tables.links[link].speed_mps < SENSING_RANGE_M:
                 between_s[link, n] = 0.0
-            elif arrival_s < _ANNOUNCE_WITHIN_S:
-                _add(jobs, count, tables, tuning, link, arrival_s)
-                jobs[count].place, jobs[count].pace = 1000 + arrival_s, 1.0
-                jobs[count].weight *= tuning.between_weight
-                count += 1
+            else:
+                between_s[link, n] = arrival_s
+                count += _announce(jobs[count], tables, tuning, link, arrival_s, tuning.between_weight)
     return count
+
+
+@register_jitable
+def _free_arrival_s(tuning: Tuning, facts: Any, distance_m: float, speed_mps: float) -> tuple[float, float]:
+    """When an unhindered vehicle reaches the line, and from when it could not stop for a yellow."""
+    top_mps = max(speed_mps, _CRUISING * facts.speed_mps)
+    if speed_mps > 0.7 * facts.speed_mps:
+        top_mps += (speed_mps - top_mps) * tuning.own_speed_weight
+    arrival_s = _travel_s(distance_m, speed_mps, top_mps, tuning.acceleration_mps2)
+    from_mps = top_mps if distance_m > 30 else speed_mps
+    if from_mps > facts.turn_speed_mps:
+        arrival_s += (from_mps - facts.turn_speed_mps) ** 2 / (2 * _DECELERATION_MPS2 * from_mps)
+    if distance_m < _braking_m(speed_mps):
+        return arrival_s, 0.0
+    line_mps = min(facts.turn_speed_mps, math.sqrt(speed_mps**2 + 2 * tuning.acceleration_mps2 * distance_m))
+    return arrival_s, max(arrival_s - _braking_m(line_mps) / max(line_mps, 1.0), 0.01)
+
+
+@register_jitable
+def _describe(
+    job: Any, tables: Tables, tuning: Tuning, light: Floats, vehicles: Vehicles, n: int, tail_m: float
+) -> float:
+    """Fill in the job of vehicle `n`, whose queue so far ends at `tail_m`. Returns where it ends now."""
+    link, speed_mps, wait_s = vehicles.link[n], vehicles.speed_mps[n], vehicles.wait_s[n]
+    facts, distance_m = tables.links[link], max(vehicles.distance_m[n], 0.0)
+    arrival_s, committed_s = _free_arrival_s(tuning, facts, distance_m, speed_mps)
+    halted, behind_m = speed_mps <= HALTED_MPS, distance_m - tail_m
+    # With room ahead, something we do not control holds it: a give-way line, another queue, a wreck.
+    blocked = halted and behind_m > _ROOM_AHEAD_M
+    blocked_s = tuning.blocked_s * min(wait_s / 3, 1.0) * blocked
+    _start(job, tables, tuning, link, arrival_s + blocked_s)
+    job.committed_s = committed_s + blocked_s
+    job.place = distance_m + tuning.blocked_s * facts.speed_mps * blocked
+    job.pace = min(speed_mps / facts.speed_mps + distance_m / 150, 1.0)
+    job.pace *= min(facts.turn_speed_mps / facts.speed_mps, 1.0) ** tuning.turn_pace
+    job.stalled_mode = tables.mode[link, int(light[PHASE])]
+    if halted and not blocked and tail_m < 0 and job.stalled_mode >= YIELDS:  # It cannot use its green.
+        job.stalled_s = min(max(min(wait_s, -light[GREEN_IN_S]) - 1, 0.0) * tuning.stall_factor, 30.0)
+    if behind_m > SPACING_M - 1 and speed_mps < _CRAWLING_MPS:
+        job.headway_s *= facts.lanes  # Not side by side, so they use one lane of the several.
+    job.weight *= 1 + (wait_s / tuning.patience_s) ** 2
+    if distance_m < facts.storage_m + _SHORT_M / 2:
+        job.weight += tuning.blocking_weight * _shortness(facts.storage_m)
+    return tail_m if blocked else distance_m
+
+
+@register_jitable
+def _queue(tables: Tables, link: int) -> int:
+    """A number for the link's queue that is unique in the network, and sorts by light."""
+    return tables.first_links[tables.links[link].light] + tables.links[link].queue
 
 
 @register_jitable
@@ -95,104 +154,53 @@ def make_jobs(
     links = tables.links
     jobs = np.empty(2 * len(vehicles.link) + len(walkers) + np.count_nonzero(tables.between_s), JOB)
     count = _add_between(jobs, tables, tuning)
-    # Indexed by the number of a light's first link plus a queue's number, which is unique.
-    first_link = tables.first_links
-    tail_m = np.full(len(links), -SPACING_M)
-    free_s = np.full(len(links), -9.0)
-    stored_m = np.zeros(len(links))
-    for n in range(len(vehicles.link)):
-        facts = links[vehicles.link[n]]
-        if vehicles.speed_mps[n] < 2.0:
-            queue = first_link[facts.light] + facts.queue
-            stored_m[queue] += SPACING_M / facts.lanes
+    tail_m, free_s, stored_m = (
+        np.full(len(links), -SPACING_M),
+        np.full(len(links), -9.0),
+        np.zeros(len(links)),
+    )
+    for n, link in enumerate(vehicles.link):
+        if vehicles.speed_mps[n] < _CRAWLING_MPS:
+            stored_m[_queue(tables, link)] += SPACING_M / links[link].lanes
 
     for n in np.argsort(vehicles.distance_m, kind="mergesort"):
-        link, distance_m, speed_mps = (
-            vehicles.link[n],
-            max(vehicles.distance_m[n], 0.0),
-            vehicles.speed_mps[n],
-        )
-        facts = links[link]
-        queue, light = first_link[facts.light] + facts.queue, lights[facts.light]
-        mode = tables.mode[link, int(light[PHASE])]
-        green = mode >= YIELDS
-        top_mps = max(speed_mps, 0.95 * facts.speed_mps)
-        if speed_mps > 0.7 * facts.speed_mps:
-            top_mps += (speed_mps - top_mps) * tuning.own_speed_weight
-        arrival_s = _travel_s(distance_m, speed_mps, top_mps, tuning.acceleration_mps2)
-        if speed_mps > facts.turn_speed_mps or distance_m > 30:
-            from_mps = top_mps if distance_m > 30 else speed_mps
-            arrival_s += max(from_mps - facts.turn_speed_mps, 0.0) ** 2 / (2 * _DECELERATION_MPS2 * from_mps)
-        place = distance_m
-
-        halted, wait_s = speed_mps <= HALTED_MPS, vehicles.wait_s[n]
-        behind_m = distance_m - tail_m[queue]
-        stalled_s = 0.0
-        if halted and behind_m > _ROOM_AHEAD_M:
-            # Something we do not control holds it: a side street's give-way, another queue, a wreck.
-            arrival_s += tuning.blocked_s * min(wait_s / 3, 1.0)
-            place += tuning.blocked_s * top_mps
-        else:
-            if halted and green and tail_m[queue] < 0:  # It has a green, and cannot use it.
-                stalled_s = min(max(min(wait_s, -light[GREEN_IN_S]) - 1, 0.0) * tuning.stall_factor, 30.0)
-            tail_m[queue] = distance_m
-
-        _add(jobs, count, tables, tuning, link, arrival_s)
-        job = jobs[count]
-        job.place, job.pace = place, min(speed_mps / facts.speed_mps + distance_m / 150, 1.0)
-        job.pace *= min(facts.turn_speed_mps / facts.speed_mps, 1.0) ** tuning.turn_pace
-        job.stalled_s, job.stalled_mode = stalled_s, mode
-        if distance_m < _braking_m(speed_mps):
-            job.committed_s = 0.0
-        else:
-            line_mps = min(
-                facts.turn_speed_mps, math.sqrt(speed_mps**2 + 2 * tuning.acceleration_mps2 * distance_m)
-            )
-            job.committed_s = max(arrival_s - _braking_m(line_mps) / max(line_mps, 1.0), 0.01)
-        if behind_m > SPACING_M - 1 and speed_mps < 2.0:
-            job.headway_s *= facts.lanes  # Not side by side, so they use one lane of the several.
-        job.weight *= 1 + (wait_s / tuning.patience_s) ** 2
-        if distance_m < facts.storage_m + _SHORT_M / 2:
-            job.weight += tuning.blocking_weight * _shortness(facts.storage_m)
+        job, link = jobs[count], vehicles.link[n]
         count += 1
-
-        opens_s = light[GREEN_IN_S] + tuning.start_up_s
-        if not green:
-            opens_s = max(light[FREE_IN_S], 0.0) + tuning.held_s
-        free_s[queue] = leaves_s = max(arrival_s, opens_s, free_s[queue] + job.headway_s)
+        queue, light = _queue(tables, link), lights[links[link].light]
+        tail_m[queue] = _describe(job, tables, tuning, light, vehicles, n, tail_m[queue])
+        green = tables.mode[link, int(light[PHASE])] >= YIELDS
+        opens_s = (
+            light[GREEN_IN_S] + tuning.start_up_s if green else max(light[FREE_IN_S], 0.0) + tuning.held_s
+        )
+        free_s[queue] = leaves_s = max(job.arrival_s, opens_s, free_s[queue] + job.headway_s)
         then_link, then_m = vehicles.then_link[n], vehicles.then_distance_m[n]
         if then_link < 0:
             continue
-        after = links[then_link]
-        ahead_m = stored_m[first_link[after.light] + after.queue]
-        if ahead_m > 0 and ahead_m + tuning.spillback_m > then_m and after.light != facts.light:
-            shut = tables.mode[then_link, int(lights[after.light, PHASE])] < YIELDS
-            job.arrival_s = max(arrival_s, tuning.spillback_s * (1.0 if shut else 0.5))
-            job.committed_s += job.arrival_s - arrival_s
-        cruise_mps = 0.95 * after.speed_mps
-        line_mps = min(facts.turn_speed_mps, cruise_mps if leaves_s == arrival_s and job.pace > 0.5 else 4.0)
-        reaches_s = leaves_s + _travel_s(then_m, line_mps, cruise_mps, tuning.acceleration_mps2)
-        if (
-            green
-            and then_m > SENSING_RANGE_M
-            and distance_m < min(speed_mps + 1.5, top_mps)
-            and not stalled_s
-        ):
-            tables.between_s[then_link, tables.between_s[then_link].argmin()] = reaches_s
-        if reaches_s < _ANNOUNCE_WITHIN_S:
-            _add(jobs, count, tables, tuning, then_link, reaches_s)
-            jobs[count].place, jobs[count].pace = 1000 + reaches_s, 1.0
-            far = tuning.announced_weight if green else tuning.held_weight
-            near = tuning.near_weight if green else tuning.near_held_weight
-            jobs[count].weight *= far + (near - far) * _shortness(then_m - _SHORT_M / 2)
-            count += 1
 
-    for row in walkers:
-        _add(jobs, count, tables, tuning, int(row[1]), 0.0)
-        jobs[count].place, jobs[count].pace = -1.0, 0.0
-        jobs[count].weight = tuning.walker_weight * row[2] * (1 + (row[3] / tuning.patience_s) ** 2)
+        # Announce it to the next light, and hold it back if there is no room on the way.
+        cruise_mps = _CRUISING * links[then_link].speed_mps
+        rolling = leaves_s == job.arrival_s and job.pace > 0.5
+        line_mps = min(links[link].turn_speed_mps, cruise_mps if rolling else 4.0)
+        reaches_s = leaves_s + _travel_s(then_m, line_mps, cruise_mps, tuning.acceleration_mps2)
+        crossing = (
+            vehicles.distance_m[n] < vehicles.speed_mps[n] + 1.5 * (job.pace < 0.9) and not job.stalled_s
+        )
+        if green and crossing and then_m > SENSING_RANGE_M:
+            tables.between_s[then_link, tables.between_s[then_link].argmin()] = reaches_s
+        far = tuning.announced_weight if green else tuning.held_weight
+        near = tuning.near_weight if green else tuning.near_held_weight
+        weight = far + (near - far) * _shortness(then_m - _SHORT_M / 2)
+        count += _announce(jobs[count], tables, tuning, then_link, reaches_s, weight)
+        ahead_m, after = stored_m[_queue(tables, then_link)], links[then_link].light
+        if ahead_m > 0 and ahead_m + tuning.spillback_m > then_m and after != job.light:
+            shut = tables.mode[then_link, int(lights[after, PHASE])] < YIELDS
+            held_s = max(tuning.spillback_s * (1.0 if shut else 0.5) - job.arrival_s, 0.0)
+            job.arrival_s += held_s
+            job.committed_s += held_s
+
+    for _, link, people, wait_s in walkers:
+        _start(jobs[count], tables, tuning, int(link), 0.0)
+        jobs[count].weight = tuning.walker_weight * people * (1 + (wait_s / tuning.patience_s) ** 2)
         count += 1
-    keys = np.empty(count)
-    for n in range(count):
-        keys[n] = (first_link[jobs[n].light] + jobs[n].queue) * 4096.0 + jobs[n].place
+    keys = np.array([_queue(tables, job.link) * 1e5 + job.place for job in jobs[:count]])
     return jobs[np.argsort(keys, kind="mergesort")]

@@ -56,4 +56,4 @@ def compile_planner(*example: Any) -> Callable[..., tuple[Floats, np.ndarray]]:
     finally:
         numba.config.CACHE_DIR = theirs  # type: ignore[attr-defined,unused-ignore]
     with FileLock(folder.with_suffix(".lock")):  # The first worker compiles, and the others load.
-        return planner.compile(tuple(map(numba.typeof, example)))  # type: ignore[no-any-return,unused-ignore]
+        return planner.compile(tuple(map(numba.typeof, example)))
