@@ -1,0 +1,2 @@
+_target_: trafficlab.controllers.rl.Learned
+policy: null
