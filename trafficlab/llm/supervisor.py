@@ -161,7 +161,7 @@ class PedestrianWatch(Watch):
 
 
 class OperatorWatch(Watch):
-    REVIEW_EVERY_S = 600.0
+    REVIEW_EVERY_S = 900.0
     CHECK_EVERY_S = 60.0
     CONGESTION_EVERY_S = 300.0
     QUEUED = 1.0
