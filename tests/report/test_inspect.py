@@ -24,6 +24,7 @@ def inspect(command, tmp_path):
         ("all-red-program", ("timing.all_red_s=4",), "green before the junction cleared"),
         ("rail-crossing", (), "Left alone: X: a rail signal"),
         ("crossings", ("network.leave_alone=[C]",), "Left alone: C: listed in network.leave_alone"),
+        ("crossings", ("network.leave_alone=[C]",), "With no light to control"),
         ("late-begin", (), "its own traffic, from 25200 s"),
     ],
 )
@@ -47,8 +48,10 @@ def test_the_page_has_the_map_the_phases_and_the_breaches(inspect, tmp_path, pag
     assert "green before the junction cleared" in page.inner_text("#breaches")
     assert page.locator("polyline.walk").count() == 4
     canvas = page.locator("#map canvas").last
-    x, y = page.evaluate("map.toPixels(...data.map.lanes.find((lane) => lane[3])[2][0])")
-    canvas.hover(position={"x": x + 10, "y": y})
+    x, y = page.evaluate("junctions.filter(({ id }) => id === 'W').flatMap(({ x, y }) => map.toPixels(x, y))")
+    canvas.hover(position={"x": x, "y": y})
+    assert page.inner_text(".tip") == "junction W"
+    canvas.hover(position={"x": x + 30, "y": y + 3})
     assert page.inner_text(".tip") == MARKUP
     canvas.click(position=dict(zip("xy", page.evaluate("map.marks[0].at"), strict=True)))
     assert page.url.endswith("#light-0") and not page.locator("img").count()

@@ -35,7 +35,7 @@ class Signal(NamedTuple):
 @dataclass
 class Geometry:
     lanes: list[Lane] = field(default_factory=list)
-    junctions: list[Line] = field(default_factory=list)
+    junctions: dict[str, Line] = field(default_factory=dict)
     edges: dict[str, Line] = field(default_factory=dict)
     """One line for each direction of a street that is open to vehicles."""
     signals: dict[str, list[Signal]] = field(default_factory=lambda: defaultdict(list))
@@ -69,7 +69,7 @@ def read_geometry(net_file: Path) -> Geometry:
             if element.get("function") == "crossing":
                 crossings.add(element.attrib["id"])
         elif element.tag == "junction" and element.get("type") != "internal" and element.get("shape"):
-            geometry.junctions.append(_line(element.attrib["shape"]))
+            geometry.junctions[element.attrib["id"]] = _line(element.attrib["shape"])
         elif element.tag == "connection":
             connections.append(dict(element.attrib))
     onward = {f"{each['from']}_{each['fromLane']}": each["via"] for each in connections if "via" in each}

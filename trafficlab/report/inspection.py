@@ -50,6 +50,15 @@ class Inspection:
     left_alone: dict[str, str]
 
     @property
+    def advice(self) -> str:
+        if self.lights:
+            return ""
+        return (
+            "With no light to control, every controller gives the same result. Add some with "
+            "network.add_signals=5 or network.signals_at=[ID,...]: the map shows a junction's id."
+        )
+
+    @property
     def headline(self) -> str:
         unsafe = sum(bool(light.breaches) for light in self.lights)
         return (
@@ -120,6 +129,8 @@ def print_inspection(console: Console, found: Inspection) -> None:
         )
     if found.lights:
         print_whole(console, table)
+    else:
+        console.print(found.advice)
     for name, reason in list(found.left_alone.items())[:_LINES_SHOWN]:
         console.print(one_line(f"Left alone: {name}: {reason}"))
     if hidden := sum(max(0, len(each) - _LINES_SHOWN) for each in (found.lights, found.left_alone)):

@@ -59,7 +59,9 @@ def plain_table(*headers: str) -> Table:
 def print_whole(console: Console, table: Table) -> None:
     """Squeezed into a narrow terminal, a table would lose digits."""
     wide = Console(file=console.file, width=1000, markup=False, emoji=False, highlight=False)
-    wide.print(table)
+    with wide.capture() as drawn:
+        wide.print(table)
+    console.file.writelines(f"{line.rstrip()}\n" for line in drawn.get().splitlines())
 
 
 def _means(study: Study) -> Table:

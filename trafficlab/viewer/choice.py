@@ -8,6 +8,7 @@ from trafficlab.errors import InputError
 from trafficlab.report.geometry import sumo_option
 from trafficlab.results.catalog import Entry
 from trafficlab.results.run_folder import NO_MODEL, Run, all_runs
+from trafficlab.results.statistics import DEFAULT_BASELINES
 from trafficlab.scenarios.sumocfg import seconds
 from trafficlab.viewer.playback import vehicle_seconds
 
@@ -31,6 +32,7 @@ def representative(entries: Sequence[Entry]) -> list[Run]:
         return []
     traffic = first.identity.group, first.identity.seed
     rivals = [run for run in runs if (run.identity.group, run.identity.seed) == traffic and run is not first]
+    rivals.sort(key=lambda run: run.identity.controller not in DEFAULT_BASELINES)
     chosen = [first]
     for run in filter(Run.is_whole, rivals):
         if len(chosen) < MOST_UNASKED and sum(map(_vehicle_steps, [*chosen, run])) <= ALL_VEHICLE_STEPS:

@@ -45,7 +45,7 @@ class StreetMap {
       trace(this.strokes.get(key).path, shape);
     }
     this.junctions = new Path2D();
-    geometry.junctions.forEach((shape) => trace(this.junctions, shape));
+    Object.values(geometry.junctions).forEach((shape) => trace(this.junctions, shape));
     this.bounds = boundsOf(geometry.lanes.map((lane) => lane[2]));
     [this.ground, this.canvas] = [element("canvas"), element("canvas")];
     this.tip = Object.assign(element("div", "", "tip"), { hidden: true });
