@@ -65,6 +65,11 @@ SPLIT = _program(
 )
 STREET = {name: ARMS[name] for name in "WE"}
 THROUGH = '<flow id="WE" from="WC" to="CE" begin="0" end="240" period="6"/>'
+FAST = "".join(
+    f'<flow id="{a}" from="{a}C" to="C{b}" end="200" period="30" departPos="-12" departSpeed="13"/>'
+    for a, b in ["WE", "NS"]
+)
+"""Too fast to stop, so SUMO lets them in only on a green."""
 
 
 def _share_an_index(net):
@@ -79,6 +84,7 @@ KINDS = {
     "nema": lambda f: _write(f, _crossroads(lanes=3), FLOWS, "--tls.default-type", "NEMA"),
     "no-foe-table": lambda f: _write(f, _crossroads("traffic_light_unregulated"), FLOWS),
     "right-on-red": lambda f: _write(f, _crossroads("traffic_light_right_on_red", 2), FLOWS),
+    "fast-entry": lambda f: _write(f, _crossroads(), FAST),
     "short-steps": lambda f: _write(f, _crossroads(), FLOWS, settings='<step-length value="0.3"/>'),
     "second-program": lambda f: _write(f, _crossroads(), FLOWS, additional=SPLIT),
     "time-of-day": lambda f: _write(

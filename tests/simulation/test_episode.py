@@ -87,6 +87,11 @@ def test_other_peoples_scenarios_are_run_safely(tmp_path, config):
     assert (verdict["violations"], verdict["lights_not_logged"]) == (0, 0), verdict
 
 
+def test_vehicles_that_can_enter_only_on_a_green_are_not_lost(case_inputs, tmp_path):
+    metrics = play(case_inputs("fast-entry"), MaxPressure(), tmp_path)
+    assert metrics["vehicles"] == metrics["arrived"] == 14
+
+
 def test_a_users_own_ambulances_are_scored(case_inputs, tmp_path):
     metrics = play(case_inputs("own-emergency"), Native(), tmp_path)
     losses_s = [

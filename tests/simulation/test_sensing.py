@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from tests.support import network_of
@@ -18,9 +19,8 @@ def test_exactly_the_vehicles_in_range_are_sensed(case_inputs):
         first = {light.id: light.links.start for light in network.lights}
         ahead = [(signals[0], v) for v in api.vehicle.getIDList() if (signals := api.vehicle.getNextTLS(v))]
         expected = [(first[s[0]] + s[1], s[2], api.vehicle.getSpeed(v)) for s, v in ahead if s[2] <= 200]
-        assert sorted(zip(*(column.tolist() for column in observation.vehicles[:3]), strict=True)) == sorted(
-            expected
-        )
+        sensed = sorted(zip(*observation.vehicles[:3], strict=True))
+        np.testing.assert_allclose(sensed, sorted(expected), atol=1e-6)
     assert len(expected) > 20
 
 

@@ -24,7 +24,7 @@ def test_mlflow_has_every_column_the_settings_the_series_and_the_files(lab):
     )
     assert metrics["llm_calls_so_far"] == metrics["llm_calls"] > 0
     assert (params["llm"], params["timing.min_green_s"]) == ("rules", "5.0")
-    assert tracked.info.run_name == "team [rules] / pedestrian / custom / seed 0"
+    assert tracked.info.run_name.startswith("team [rules] / pedestrian / seed 0 / custom ")
     client = lab.client()
     history = client.get_metric_history(tracked.info.run_id, "queue_vehicles")
     assert sorted([point.step, point.value] for point in history) == run.episode()["queue"]

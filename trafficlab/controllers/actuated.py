@@ -43,7 +43,7 @@ class Actuated(Program):
         return ET.tostring(root, encoding="unicode")
 
     def _phases(self, changes: Changes) -> list[ET.Element]:
-        """Each green with its walk signals, and then the steps from each green to those that may follow it."""
+        """Each green with its walk signals, then the steps from each green to those that may follow."""
         min_green_s = self.setup.timing.min_green_s
         following = _following(changes)
         phases: list[ET.Element] = []

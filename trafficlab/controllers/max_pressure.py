@@ -1,11 +1,15 @@
 """Max-Pressure (Varaiya, 2013): serve the phase whose movements have most to gain by going."""
 
+from collections.abc import Callable
+from functools import cache
+
 import numpy as np
 
 from trafficlab.controllers.base import ScoringController, Setup
+from trafficlab.controllers.compiled import compiled, no_column
 from trafficlab.errors import InputError
 from trafficlab.network.model import PRIORITY
-from trafficlab.observation import SENSING_RANGE_M, Floats, Observation
+from trafficlab.observation import SENSING_RANGE_M, Floats, Ints, Observation
 
 _IN_USE_M = 55.0
 """A green is in use while its lead vehicle moves within this distance of the line."""
@@ -46,59 +50,76 @@ class MaxPressure(ScoringController):
         self.downstream_weight = downstream_weight
         self.far_weight = far_weight
 
+    @classmethod
+    def preload(cls) -> None:
+        _scorer()
+
     def start(self, setup: Setup) -> None:
         super().start(setup)
         network = setup.network
-        width = self._width = network.most_phases
         feeds = [
             (number, after, self.downstream_weight / len(link.downstream))
             for number, link in enumerate(network.links)
             for after in link.downstream
         ]
         serves = [
-            (
-                row * width + n,
-                link,
-                1.0 if phase.state[link - light.links.start] in PRIORITY else _YIELDING_WEIGHT,
-            )
+            (row, n, link, 1.0 if phase.state[link - light.links.start] in PRIORITY else _YIELDING_WEIGHT)
             for row, light in enumerate(network.lights)
             for n, phase in enumerate(light.phases)
             for link in sorted(phase.links)
         ]
-        self._feeds = _Sparse(feeds, len(network.links))
-        self._serves = _Sparse(serves, len(network.lights) * width)
-        self._missing = np.array(
-            [0.0 if n < len(light.phases) else -np.inf for light in network.lights for n in range(width)]
+        width = network.most_phases
+        blank = [0 if n < len(light.phases) else -np.inf for light in network.lights for n in range(width)]
+        self._facts = (
+            np.array(feeds, np.float64).reshape(-1, 3),
+            np.array(serves, np.float64).reshape(-1, 4),
+            np.array(blank, np.float64).reshape(-1, width),
+            np.array([self.lead, self.lead_growth, self.far_weight], np.float64),
+            np.full(len(network.links), np.inf),
         )
-        self._lead_m = self._out_of_range_m = np.full(len(network.links), np.inf)
+        self._score = _scorer()
 
     def scores(self, observation: Observation) -> Floats:
-        link, distance_m = observation.vehicles[:2]
-        weights = None if self.far_weight == 1 else 1 - (1 - self.far_weight) / SENSING_RANGE_M * distance_m
-        upstream = np.bincount(link, weights, len(self._lead_m)).astype(np.float64)
-        pressure = np.maximum(upstream - self._feeds.times(upstream), _LEAST_SHARE * upstream)
-        scores = self._serves.times(pressure) + self._missing
-
-        lead_m = self._out_of_range_m.copy()
-        np.minimum.at(lead_m, link, distance_m)
-        pressure[lead_m == self._lead_m] = 0
-        self._lead_m = lead_m
-        flowing = self._serves.times(pressure).tolist()
-        pressure[lead_m > _IN_USE_M] = 0
-        in_use = self._serves.times(pressure).tolist()
-        for light, signal in enumerate(observation.signals):
-            n = light * self._width + signal.phase
-            scores[n] = flowing[n] + in_use[n] * (self.lead + self.lead_growth * in_use[n]) + _TIE_BREAK
-        return scores.reshape(-1, self._width)
+        present = np.array([signal.phase for signal in observation.signals], np.int64)
+        return self._score(*self._facts, present, *observation.vehicles[:2])
 
 
-class _Sparse:
-    """A matrix from (row, column, weight). At these sizes SciPy's spends longer checking than multiplying."""
+def _score(
+    feeds: Floats,
+    serves: Floats,
+    blank: Floats,
+    settings: Floats,
+    last_lead_m: Floats,
+    present: Ints,
+    links: Ints,
+    distances_m: Floats,
+) -> Floats:
+    """`feeds` has rows of (link, link downstream, weight), and `serves` of (light, phase, link, weight)."""
+    lead, lead_growth, far_weight = settings[0], settings[1], settings[2]
+    upstream, lead_m = np.zeros(len(last_lead_m)), np.full(len(last_lead_m), np.inf)
+    for n in range(len(links)):
+        upstream[links[n]] += 1 - (1 - far_weight) * distances_m[n] / SENSING_RANGE_M
+        lead_m[links[n]] = min(lead_m[links[n]], distances_m[n])
+    downstream = np.zeros(len(upstream))
+    for n in range(len(feeds)):
+        downstream[int(feeds[n, 0])] += feeds[n, 2] * upstream[int(feeds[n, 1])]
+    scores, in_use = blank.copy(), np.zeros(len(present))
+    for n in range(len(serves)):
+        light, phase, link = int(serves[n, 0]), int(serves[n, 1]), int(serves[n, 2])
+        pressure = serves[n, 3] * max(upstream[link] - downstream[link], _LEAST_SHARE * upstream[link])
+        if phase != present[light]:
+            scores[light, phase] += pressure
+        elif lead_m[link] != last_lead_m[link]:
+            scores[light, phase] += pressure
+            in_use[light] += pressure * (lead_m[link] <= _IN_USE_M)
+    for light in range(len(present)):
+        scores[light, present[light]] += in_use[light] * (lead + lead_growth * in_use[light]) + _TIE_BREAK
+    for link in range(len(lead_m)):
+        last_lead_m[link] = lead_m[link]
+    return scores
 
-    def __init__(self, entries: list[tuple[int, int, float]], rows: int) -> None:
-        table = np.array(entries, np.float64).reshape(-1, 3)
-        self._row, self._column = table[:, 0].astype(np.intp), table[:, 1].astype(np.intp)
-        self._weight, self._rows = table[:, 2].copy(), rows
 
-    def times(self, vector: Floats) -> np.ndarray:
-        return np.bincount(self._row, vector[self._column] * self._weight, self._rows)
+@cache
+def _scorer() -> Callable[..., Floats]:
+    table, row, whole = np.empty((0, 3)), np.empty(0), np.empty(0, np.int64)
+    return compiled(_score, table, table, table, row, row, whole, no_column(np.int64), no_column(np.float64))

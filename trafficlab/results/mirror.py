@@ -61,7 +61,9 @@ def how_to_open(out: Path) -> str:
         "MLFLOW_DISABLE_TELEMETRY=true MLFLOW_MODEL_CATALOG_URI= MLFLOW_SERVER_ENABLE_JOB_EXECUTION=false"
     )
     command = [sys.executable, "-m", "mlflow", "ui", "--workers", "1", "--backend-store-uri", store]
-    return f"{settings} {shlex.join(command)}"
+    # The UI's front page is about traces, and does not lead to the runs.
+    address = "" if uri else "\n  then open http://127.0.0.1:5000/#/experiments/1/runs"
+    return f"{settings} {shlex.join(command)}{address}"
 
 
 def _without_password(uri: str) -> str:

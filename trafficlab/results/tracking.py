@@ -19,6 +19,7 @@ from trafficlab.results.traces import log_trace
 
 EXPERIMENT = "trafficlab"
 _MOST_POINTS = 240
+_HEADLINES = ("delay_s", "travel_time_s", "ev_delay_s")
 _ENDED = {"ok": "FINISHED", "degraded": "FINISHED", "failed": "FAILED"}
 
 
@@ -52,9 +53,8 @@ class Tracker:
                 and tags.get("status") == "ok"
                 and _is_complete(other)
             ):
-                self._logged.add(
-                    result.attempt
-                )  # Somebody else's record of the same run is not ours to drop.
+                # Somebody else's record of the same run is not ours to drop.
+                self._logged.add(result.attempt)
                 return
             else:
                 if not _is_complete(other):
@@ -74,9 +74,12 @@ class Tracker:
         calls = read_calls(run.folder / CALLS) if readable else []
         points = [(name, value, 0) for name, value in result.metrics.items() if value is not None]
         points.sort(key=lambda point: point[0] != "delay_s")  # The compare view plots the first.
+        # The charts open on whatever sorts first, which would be the Emergency role's calls.
+        points += [(f"compare/{name}", value, 0) for name, value, _ in points if name in _HEADLINES]
         points += _over_time(run, calls)
         columns = row(Entry(identity, run))
-        params = dict(_flat(result.settings)) | {name: columns[name] for name in RUN_COLUMNS}
+        params = {name: value for name, value in _flat(result.settings) if not name.endswith("_target_")}
+        params |= {name: columns[name] for name in RUN_COLUMNS}
         self._client.log_batch(
             run_id,
             [Metric(name, value, finished_ms, step) for name, value, step in points],
@@ -122,7 +125,8 @@ def _is_complete(run: TrackedRun) -> bool:
 def _name(run: Run) -> str:
     identity = run.identity
     mark = " (degraded)" if run.result.status == "degraded" else ""
-    return f"{identity.label[:150]} / {identity.scenario} / {identity.network} / seed {identity.seed}{mark}"
+    place = " ".join([identity.network, *(word[-40:] for word in identity.shared_overrides)])[:90]
+    return f"{identity.label[:130]} / {identity.scenario} / seed {identity.seed} / {place}{mark}"
 
 
 def _tags(run: Run, origin: str) -> dict[str, str]:
@@ -130,6 +134,7 @@ def _tags(run: Run, origin: str) -> dict[str, str]:
     tags = {name: getattr(identity, name) for name in ("controller", "scenario", "network", "llm", "label")}
     tags |= {name: getattr(identity, name) for name in ("hash", "code", "group", "arm")}
     tags |= {"status": result.status, "attempt": result.attempt, "out": origin}
+    tags |= {name: str(value) for name, value in _flat(result.settings) if name.endswith("_target_")}
     if result.error:
         tags |= {"error": result.error}
     return tags

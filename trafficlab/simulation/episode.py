@@ -27,6 +27,8 @@ from trafficlab.simulation.shield import Shield
 if TYPE_CHECKING:
     from trafficlab.llm.model import Model
 
+_FOREVER_S = 1e7
+
 
 class Simulation:
     """SUMO on the inputs, advanced a second at a time. SUMO's output goes to `folder`, if there is one."""
@@ -53,8 +55,25 @@ class Simulation:
             self.time_s: float = self.api.simulation.getTime()
             self.log = EpisodeLog(self.time_s, self.time_s, list(take_over))
             self._sampler = Sampler(self.api, self.log)
+            self._shown: set[str] = set()
             self.done = False
             self._stack = stack.pop_all()
+
+    def show(self, light: str, state: str) -> None:
+        """Set a light's signals until further notice."""
+        lights = self.api.trafficlight
+        if light not in self._shown:
+            # SUMO discards a vehicle that enters too fast to stop at a signal which no phase gives priority.
+            # So the program behind our states keeps a second phase, never reached, with all that have it.
+            self._shown.add(light)
+            name = lights.getProgram(light)
+            own = next(logic for logic in lights.getAllProgramLogics(light) if logic.programID == name)
+            columns = zip(*(phase.state for phase in own.phases), strict=True)
+            priority = "".join("G" if "G" in column else "r" for column in columns)
+            phases = [lights.Phase(_FOREVER_S, each) for each in (state, priority)]
+            lights.setProgramLogic(light, lights.Logic("online", 0, 0, phases))
+        lights.setRedYellowGreenState(light, state)
+        lights.setPhaseDuration(light, _FOREVER_S)
 
     def step(self) -> None:
         self.time_s = min(round(self.time_s + self.tick_s, 3), self.inputs.end_s)
@@ -98,14 +117,12 @@ class Episode(Simulation):
         self._sensors = Sensors(self.api, network, inputs.incidents, self.tick_s)
         self._shield = Shield(network, timing, self.time_s, self._sensors.is_stuck, self._sensors.turners)
         self._walkers = self._sensors.walkers(self.time_s)
-        self._observed: Observation | None = None
-        self._show = self.api.trafficlight.setRedYellowGreenState
         for guard in self._shield.guards:
-            self._show(guard.light.id, guard.state)
+            self.show(guard.light.id, guard.state)
 
     def observe(self, motion: bool = True) -> Observation:
         sensors = self._sensors
-        self._observed = Observation(
+        return Observation(
             self.time_s,
             tuple(self._shield.signals),
             sensors.vehicles(motion),
@@ -113,22 +130,21 @@ class Episode(Simulation):
             sensors.emergencies(),
             sensors.incidents(self.time_s),
         )
-        return self._observed
 
     def advance(self, requests: Sequence[int] | Requests) -> None:
         """Run one second. It need not have been observed."""
         shield, now_s = self._shield, self.time_s
         if now_s >= shield.check_s:
-            vehicles = self._observed.vehicles if self._observed else self._sensors.vehicles(motion=False)
+            vehicles = self._sensors.vehicles(motion=False)
             wanted = self._sensors.links_wanted_from_outside().union(vehicles.link.tolist())
             shield.note_demand(now_s, sorted(wanted), self._walkers)
         if not isinstance(requests, Requests):
             requests = Requests(requests)
         for light, state in shield.step(now_s, requests, self._walkers):
-            self._show(light, state)
+            self.show(light, state)
         self.step()
         self._sensors.follow()
-        self._walkers, self._observed = self._sensors.walkers(self.time_s), None
+        self._walkers = self._sensors.walkers(self.time_s)
         if self.done:
             self.log.overrides = [(time_s, light, phase) for time_s, light, phase in shield.overrides]
             self.log.stuck_delay_s = sum(guard.stuck_delay_s for guard in shield.guards)

@@ -2,7 +2,6 @@
 
 import math
 import tempfile
-import xml.etree.ElementTree as ET
 from array import array
 from collections import defaultdict, deque
 from collections.abc import Mapping
@@ -23,7 +22,6 @@ from trafficlab.tools import top_elements
 MOST_POSITIONS = 3_000_000
 """About how many a page holds. A longer or busier run is sampled less often than each second."""
 _LOG_ROUNDING_S = 0.0051
-_FOREVER_S = 10_000_000
 
 SignalLog = Mapping[str, list[tuple[float, str]]]
 """For each light's id, its states with the time at which each began."""
@@ -115,12 +113,12 @@ def rebuild(run: Run, inputs: Inputs, signals: SignalLog) -> tuple[Tracks, str]:
         sorted(((t, light, state) for light in lights for t, state in signals[light]), key=lambda row: row[0])
     )
     stride = max(1, math.ceil(vehicle_seconds(run) / MOST_POSITIONS))
-    tracks, ticks, phases = Tracks(), 0, _programmed_states(run, lights, signals)
+    tracks, ticks = Tracks(), 0
     with tempfile.TemporaryDirectory(prefix="trafficlab-") as scratch:
-        with Simulation(inputs, Path(scratch), take_over=lights, programs=_programs(phases)) as simulation:
+        with Simulation(inputs, Path(scratch), take_over=lights) as simulation:
             tracks.sample(simulation.api, simulation.time_s)
             while not simulation.done:
-                _switch_until(simulation.api, switches, phases, simulation.time_s + simulation.tick_s)
+                _switch_until(simulation, switches)
                 simulation.step()
                 ticks += 1
                 if ticks % stride == 0 or simulation.done:
@@ -128,39 +126,13 @@ def rebuild(run: Run, inputs: Inputs, signals: SignalLog) -> tuple[Tracks, str]:
         return tracks, _difference(run.folder / TRIPINFO, Path(scratch) / TRIPINFO)
 
 
-def _programmed_states(run: Run, lights: list[str], signals: SignalLog) -> dict[str, list[str]]:
-    """The states of the lights that a program ran. The shield sets states with no program around them.
-
-    They are replayed as a program too, since SUMO looks at a light's other phases when it inserts a vehicle.
-    """
-    if not lights:
-        return {}
-    first = next(row for row in top_elements(run.folder / SIGNALS) if row.get("id") == lights[0])
-    if first.get("programID") == "online":
-        return {}
-    return {light: list(dict.fromkeys(state for _, state in signals[light])) for light in lights}
-
-
-def _programs(phases: dict[str, list[str]]) -> str | None:
-    root = ET.Element("additional")
-    for light, states in phases.items():
-        logic = ET.SubElement(root, "tlLogic", id=light, type="static", programID="trafficlab-playback")
-        logic.extend(ET.Element("phase", state=state, duration=str(_FOREVER_S)) for state in states)
-    return ET.tostring(root, encoding="unicode") if phases else None
-
-
-def _switch_until(
-    api: Any, switches: deque[tuple[float, str, str]], phases: dict[str, list[str]], end_s: float
-) -> None:
-    """With steps under a second, a program that SUMO ran may have switched within a tick."""
-    while switches and switches[0][0] < end_s - _LOG_ROUNDING_S:
+def _switch_until(simulation: Simulation, switches: deque[tuple[float, str, str]]) -> None:
+    """Apply the coming tick's switches. With short steps, a program that SUMO ran may switch within one."""
+    while switches and switches[0][0] < simulation.time_s + simulation.tick_s - _LOG_ROUNDING_S:
         time_s, light, state = switches.popleft()
-        while api.simulation.getTime() < time_s - _LOG_ROUNDING_S:
-            api.simulationStep()
-        if light in phases:
-            api.trafficlight.setPhase(light, phases[light].index(state))
-        else:
-            api.trafficlight.setRedYellowGreenState(light, state)
+        while simulation.api.simulation.getTime() < time_s - _LOG_ROUNDING_S:
+            simulation.api.simulationStep()
+        simulation.show(light, state)
 
 
 def _difference(stored: Path, rebuilt: Path) -> str:

@@ -74,7 +74,7 @@ def _start(job: Any, tables: Tables, tuning: Tuning, link: int, arrival_s: float
 
 @register_jitable
 def _announce(job: Any, tables: Tables, tuning: Tuning, link: int, arrival_s: float, weight: float) -> bool:
-    """Make a job, behind all that are sensed, of a vehicle that is yet to come into range, if it is due soon."""
+    """Make a job of a vehicle that is not yet in range. Returns whether it is due soon enough to count."""
     _start(job, tables, tuning, link, arrival_s)
     job.place, job.pace = 5e4 + arrival_s, 1.0
     job.weight *= weight

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from trafficlab.controllers.base import ScoringController, Setup
+from trafficlab.controllers.compiled import compiled, no_column
 from trafficlab.controllers.lookahead.tables import Tuning, build_tables
 from trafficlab.errors import InputError
 from trafficlab.network.model import Network
@@ -17,15 +18,12 @@ _NOBODY = np.empty((0, 4))
 
 @cache
 def _planner() -> Callable[..., tuple[Floats, np.ndarray]]:
-    """Numba is imported and its code loaded only by those who run this controller."""
-    from trafficlab.controllers.lookahead.compiled import compile_planner
+    from trafficlab.controllers.lookahead.entry import plan  # Imports Numba, which is slow.
 
-    whole, real = np.empty(0, np.int64), np.empty(0)
-    whole.setflags(write=False)
-    real.setflags(write=False)
+    whole, real = no_column(np.int64), no_column(np.float64)
     tables = build_tables(Network((), (), {}, 0), Timing())
     vehicles = Vehicles(whole, real, real, real, whole, real)
-    return compile_planner(*tables, np.array(Tuning()), np.empty((0, 3)), *vehicles, _NOBODY)
+    return compiled(plan, *tables, np.array(Tuning()), np.empty((0, 3)), *vehicles, _NOBODY)
 
 
 class Lookahead(ScoringController):

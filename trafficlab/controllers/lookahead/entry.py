@@ -1,0 +1,36 @@
+"""Where Python calls the compiled planner."""
+
+import numpy as np
+from numba.np.unsafe.ndarray import to_fixed_tuple
+
+from trafficlab.controllers.lookahead.search import plan_all
+from trafficlab.controllers.lookahead.tables import Tables, Tuning
+from trafficlab.observation import Floats, Ints, Vehicles
+
+_TUNINGS = len(Tuning._fields)
+
+
+def plan(
+    links: np.ndarray,
+    foes: Ints,
+    first_links: Ints,
+    phases: Ints,
+    mode: Ints,
+    start_s: Floats,
+    change_s: Floats,
+    min_green_s: float,
+    between_s: Floats,
+    tuning: Floats,
+    lights: Floats,
+    link: Ints,
+    distance_m: Floats,
+    speed_mps: Floats,
+    wait_s: Floats,
+    then_link: Ints,
+    then_distance_m: Floats,
+    walkers: Floats,
+) -> tuple[Floats, np.ndarray]:
+    """Takes bare arrays, because Numba is slow to unpack named tuples that come from Python."""
+    tables = Tables(links, foes, first_links, phases, mode, start_s, change_s, min_green_s, between_s)
+    vehicles = Vehicles(link, distance_m, speed_mps, wait_s, then_link, then_distance_m)
+    return plan_all(tables, Tuning(*to_fixed_tuple(tuning, _TUNINGS)), lights, vehicles, walkers)

@@ -1,0 +1,127 @@
+"""Follow vehicles up to their stop lines while asking SUMO as little as possible.
+
+Asking for a vehicle's next lights costs a third of moving it. So that is asked once for each lane that it
+takes, its odometer gives the distance in between, and a vehicle far from any light is let sleep.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from trafficlab.network.model import Network
+from trafficlab.observation import HALTED_MPS, SENSING_RANGE_M, Vehicles
+
+_SPEEDING = 1.5
+"""Nobody is expected to pass the highest speed limit by more than this factor."""
+_LONGEST_SLEEP_S = 20
+"""Rerouting or leaving a car park can put a light ahead of a vehicle that had none."""
+
+Way = tuple[str | None, int, float, int, float]
+"""The lane on which it was read; the next link, and the odometer at its line; the link after, and how far."""
+_UNREAD: Way = (None, -1, 0.0, -1, 0.0)
+
+
+def _column(values: Sequence[float], kind: type) -> Any:
+    column: Any = np.array(values, kind)
+    column.setflags(write=False)
+    return column
+
+
+_NO_MOTION = _column([], np.float64), _column([], np.float64), _column([], np.int64), _column([], np.float64)
+
+
+class Approaches:
+    def __init__(self, vehicle_api: Any, network: Network, tick_s: float) -> None:
+        self._api = vehicle_api
+        self._first_link = {light.id: light.links.start for light in network.lights}
+        self._tick, self._longest_sleep = 0, int(_LONGEST_SLEEP_S / tick_s)
+        self._tick_m = network.top_speed_mps * _SPEEDING * tick_s
+        self._awake: dict[str, Way] = {}
+        self._asleep: set[str] = set()
+        self._alarms: dict[int, list[str]] = defaultdict(list)
+        self._with_stops: dict[str, None] = {}
+        self._near: list[str] = []
+        self._read: Vehicles | None = None
+
+    def add(self, vehicle: str) -> None:
+        self._awake[vehicle] = _UNREAD
+        if self._api.getStops(vehicle, 1):
+            self._with_stops[vehicle] = None
+
+    def remove(self, vehicle: str) -> None:
+        self._asleep.discard(vehicle)
+        self._awake.pop(vehicle, None)
+        self._with_stops.pop(vehicle, None)
+
+    def next_tick(self) -> None:
+        self._tick += 1
+        self._read = None
+        for vehicle in self._alarms.pop(self._tick, ()):
+            if vehicle in self._asleep:
+                self._asleep.remove(vehicle)
+                self._awake[vehicle] = _UNREAD
+
+    def vehicles(self, motion: bool) -> Vehicles:
+        self._read = read = self._read or self._locate()
+        if not motion:
+            return read
+        api, near = self._api, self._near
+        ways = list(map(self._awake.__getitem__, near))
+        speeds_mps = list(map(api.getSpeed, near))
+        waits_s = [
+            api.getWaitingTime(v) if speed <= HALTED_MPS else 0.0
+            for v, speed in zip(near, speeds_mps, strict=True)
+        ]
+        return Vehicles(
+            read.link,
+            read.distance_m,
+            _column(speeds_mps, np.float64),
+            _column(waits_s, np.float64),
+            _column([way[3] for way in ways], np.int64),
+            _column([way[4] for way in ways], np.float64),
+        )
+
+    def bound_for(self, link: int, within_m: float) -> int:
+        """How many vehicles are that near a link's line, even with another light in between."""
+        count = 0
+        for distance_m, vehicle in zip(self.vehicles(False).distance_m.tolist(), self._near, strict=True):
+            if distance_m < within_m:
+                _, first, _, then, then_m = self._awake[vehicle]
+                count += first == link or (then == link and distance_m + then_m < within_m)
+        return count
+
+    def _locate(self) -> Vehicles:
+        api, awake = self._api, self._awake
+        ids = list(awake)
+        for vehicle in self._with_stops:
+            if vehicle in awake and api.isStopped(vehicle):
+                ids.remove(vehicle)
+        links, distances_m, self._near = [], [], []
+        near = self._near
+        for vehicle, lane, odometer_m in zip(
+            ids, map(api.getLaneID, ids), map(api.getDistance, ids), strict=True
+        ):
+            way = awake[vehicle]
+            if lane != way[0]:
+                way = awake[vehicle] = self._way(vehicle, lane, odometer_m)
+            distance_m = way[2] - odometer_m
+            if distance_m <= SENSING_RANGE_M:
+                links.append(way[1])
+                distances_m.append(distance_m)
+                near.append(vehicle)
+            elif (ticks := (distance_m - SENSING_RANGE_M) / self._tick_m) >= 3:
+                del awake[vehicle]
+                self._asleep.add(vehicle)
+                self._alarms[self._tick + int(min(ticks, self._longest_sleep))].append(vehicle)
+        return Vehicles(_column(links, np.int64), _column(distances_m, np.float64), *_NO_MOTION)
+
+    def _way(self, vehicle: str, lane: str, odometer_m: float) -> Way:
+        first_link, link, line_m = self._first_link, -1, np.inf
+        for light, index, distance_m, _ in self._api.getNextTLS(vehicle):
+            if light in first_link:
+                if link >= 0:
+                    return lane, link, odometer_m + line_m, first_link[light] + index, distance_m - line_m
+                link, line_m = first_link[light] + index, distance_m
+        return lane, link, odometer_m + line_m, -1, 0.0
