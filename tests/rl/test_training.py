@@ -87,7 +87,14 @@ def test_resuming_changes_nothing_and_mlflow_is_not_needed(trained, tmp_path, no
 
 def test_it_learns_on_a_users_scenario_and_a_bad_checkpoint_is_named(case_inputs, tmp_path, no_mlflow):
     path = CASES / "crossings" / "case.sumocfg"
-    words = "rounds=2", "round_s=2500", "validation_seeds=[100]", "ppo.batch_size=64", f"out={tmp_path}"
+    words = (
+        "rounds=2",
+        "round_s=2500",
+        "validation_seeds=[100]",
+        "ppo.batch_size=64",
+        "ppo.n_steps=256",
+        f"out={tmp_path}",
+    )
     training = Training(settings_of("network=custom", f"network.path={path}", *words))
     training.run()
     classical = play(case_inputs("crossings", seed=100), MaxPressure(), tmp_path)

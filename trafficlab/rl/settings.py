@@ -27,13 +27,13 @@ def _check(settings: object, prefix: str = "", **ranges: tuple[float, float]) ->
 class PPOSettings:
     """Named as in Stable-Baselines3."""
 
-    learning_rate: float = 2e-3
+    learning_rate: float = 1.5e-3
     """In the first round. It falls in equal steps toward 0."""
-    n_steps: int = 256
-    batch_size: int = 256
+    n_steps: int = 1024
+    batch_size: int = 512
     n_epochs: int = 4
-    gamma: float = 0.95
-    gae_lambda: float = 0.8
+    gamma: float = 0.98
+    gae_lambda: float = 0.9
     clip_range: float = 0.2
     ent_coef: float = 0.003
     net_arch: list[int] = field(default_factory=lambda: [64, 32])
@@ -56,15 +56,15 @@ class TrainSettings:
     seed: int = 0
     duration: float | None = None
     """Seconds of an episode, as in the benchmark."""
-    rounds: int = 10
+    rounds: int = 8
     """Each is `round_s` of training, a validation and a checkpoint."""
-    round_s: int = 25_600
+    round_s: int = 15_360
     """Simulated seconds, rounded up to whole rollouts."""
     episode_s: float = 900.0
     """Training episodes of generated traffic are cut to this, to meet more levels of demand."""
     demand_range: list[float] = field(default_factory=lambda: [0.5, 1.4])
     """Each of them multiplies the demand by a number drawn from this range."""
-    decision_s: int = 2
+    decision_s: int = 1
     walker_weight: float = 1.0
     """What a second of a person's wait costs, in seconds lost by a vehicle."""
     validation_seeds: list[int] = field(default_factory=lambda: [1000, 1001])
