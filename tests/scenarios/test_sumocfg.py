@@ -5,10 +5,11 @@ import shutil
 
 import pytest
 
-from tests.scenarios.support import build, custom, simulate, trips
+from tests.scenarios.support import build, custom, planned, simulate, trips
 from tests.support import CASES
 from trafficlab.errors import InputError
-from trafficlab.scenarios.build import input_files
+from trafficlab.scenarios.build import check_inputs, input_files
+from trafficlab.scenarios.settings import DemandSettings, ScenarioSettings
 
 FLOW = '<flow id="f" from="WC" to="CE" {}/>'
 
@@ -113,6 +114,60 @@ def test_evs_are_added_beside_the_users_own(store, tmp_path, case, scale):
     assert all(float(ev["arrival"]) > 0 for ev in evs)
 
 
+def test_events_fall_within_flows_that_take_their_times_from_an_interval(store, case):
+    flows = '<interval begin="100" end="400">' + FLOW.format('number="40"') + "</interval>"
+    configure(case, '<route-files value="own.xml"/>', own=f"<routes>{flows}</routes>")
+    inputs = build(store, case, ScenarioSettings("emergency", incidents=1))
+    departs_s = [float(vehicle.get("depart")) for vehicle in planned(inputs, "vehicle")]
+    assert len(departs_s) == 4
+    assert max(departs_s) < 400
+
+
+def test_evs_keep_off_roads_that_the_scenario_closes(store, tmp_path, case):
+    closing = '<closingReroute id="CW" disallow="all"/><closingLaneReroute id="CN_1" disallow="all"/>'
+    configure(
+        case,
+        '<route-files value="own.xml"/><additional-files value="add.xml"/><end value="600"/>',
+        own="<routes>" + FLOW.format('begin="0" end="600" period="20"') + "</routes>",
+        add=f'<additional><rerouter id="x" edges="NC"><interval begin="0" end="999">{closing}</interval>'
+        "</rerouter></additional>",
+    )
+    inputs = build(store, case, ScenarioSettings(emergency_vehicles=12))
+    evs = trips(simulate(inputs.config, tmp_path)[0], "ev")
+    assert [float(ev["arrival"]) > 0 for ev in evs] == [True] * 12
+
+
+@pytest.mark.parametrize(
+    ("option", "param"),
+    [('<max-depart-delay value="5"/>', ""), ("", '<param key="has.tripinfo.device" value="false"/>')],
+)
+def test_no_vehicle_goes_unrecorded(store, tmp_path, case, option, param):
+    flow = FLOW.format('type="t" begin="0" end="100" period="1"')
+    own = f'<routes><vType id="t">{param}</vType>{flow}</routes>'
+    configure(case, f'<route-files value="own.xml"/><end value="120"/>{option}', own=own)
+    assert len(trips(simulate(build(store, case).config, tmp_path)[0])) == 100
+
+
+@pytest.mark.parametrize(
+    ("first", "option", "skips"),
+    [("", "", True), ('line="7"', "", False), ("", '<route-steps value="0"/>', False)],
+)
+def test_the_user_hears_when_sumo_skips_unsorted_trips(store, tmp_path, caplog, case, first, option, skips):
+    own = f'<trip id="a" depart="50" from="WC" to="CE" {first}/>' + FLOW.format('end="9" number="2"')
+    configure(case, f'<route-files value="own.xml"/>{option}', own=f"<routes>{own}</routes>")
+    check_inputs(custom(case), ScenarioSettings(), DemandSettings(), None, store)
+    assert ("own.xml is not sorted by departure time, so SUMO skips 'f'" in caplog.text) == skips
+    assert len(trips(simulate(build(store, case).config, tmp_path)[0])) == (1 if skips else 3)
+
+
+@pytest.mark.parametrize("is_off", [True, False])
+def test_the_user_hears_when_no_light_can_be_controlled(store, caplog, case, is_off):
+    off = '<tlLogic id="C" type="static" programID="off"/>' * is_off
+    configure(case, '<r value="case.rou.xml"/><a value="add.xml"/>', add=f"<additional>{off}</additional>")
+    check_inputs(custom(case), ScenarioSettings(), DemandSettings(), None, store)
+    assert ("all controllers give the same result" in caplog.text) == is_off
+
+
 def test_a_route_over_an_unknown_edge_is_refused_however_late(store, case):
     late = '<vehicle id="late" depart="5000"><route edges="WC nowhere"/></vehicle></routes>'
     edit(case.parent / "case.rou.xml", "</routes>", late)
@@ -132,6 +187,8 @@ def test_a_route_over_an_unknown_edge_is_refused_however_late(store, case):
         ('<route-files value="case.rou.xml"/><begin value="90000"/>', "", "no vehicle that leaves"),
         ("", "", "no vehicle that leaves"),
         ('<route-files value="case.rou.xml"/><end value="1e8"/>', "", "over the limit"),
+        ('<route-files value="case.net.xml"/>', "", "holds <net> and not <routes>"),
+        ('<step-length value="0,5"/>', "", "sets step-length to '0,5'"),
         ('<mesosim value="true"/>', "", "mesosim"),
         ('<no-such-option value="1"/>', "", "no-such-option"),
         ('<r value="case.rou.xml"/><a value="own.xml"/>', '<a><vType id="ev"/></a>', "own vehicle type 'ev'"),

@@ -73,9 +73,9 @@ def _parse(path: Path, start: Visitor, end: Callable[[str], object] | None = Non
             raise InputError(f"{path} {cause}: {error}") from None
 
 
-def scan(path: Path, visit: Visitor) -> None:
-    """Call `visit` with the tag and attributes of every element."""
-    for _ in _parse(path, visit):
+def scan(path: Path, visit: Visitor, end: Callable[[str], object] | None = None) -> None:
+    """Call `visit` with the tag and attributes of every element, and `end` with its tag where it closes."""
+    for _ in _parse(path, visit, end):
         pass
 
 

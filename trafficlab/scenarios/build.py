@@ -1,7 +1,9 @@
 """From settings to the SUMO input of an episode."""
 
+import logging
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
 
 from trafficlab.errors import InputError
@@ -43,6 +45,13 @@ def check_inputs(
 ) -> None:
     """Refuse what cannot run, and build what all seeds share."""
     build_inputs(network, scenario, demand, 0, duration_s, store)
+    for caution in City(network, readable_by_sumo(store.absolute())).cautions(list(network.leave_alone)):
+        _warn_once(caution)
+
+
+@cache
+def _warn_once(text: str) -> None:
+    logging.getLogger(__name__).warning("Warning: %s", text)
 
 
 def build_inputs(

@@ -1,13 +1,15 @@
 """A network in the store, with the facts about it that every seed and scenario share."""
 
 import csv
+import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from trafficlab.errors import InputError
+from trafficlab.network.reader import read_network
 from trafficlab.network.roads import Roads, read_roads
 from trafficlab.network.signals import add_signals
 from trafficlab.network.source import NetworkSettings, build_net, locate
@@ -18,6 +20,8 @@ from trafficlab.scenarios.events import EvRoute
 from trafficlab.scenarios.sumocfg import read_sumocfg
 from trafficlab.scenarios.trial import thin_jammed
 from trafficlab.scenarios.walks import Walk, crossing_walks
+
+_SLOW_TO_FIT_EDGES = 2000
 
 
 def key_of(options: Options) -> dict[str, object]:
@@ -79,6 +83,23 @@ class City:
                 f"It has {', '.join(lights[:20])}{', ...' if len(lights) > 20 else ''}"
             )
 
+    def cautions(self, leave_alone: list[str]) -> Iterator[str]:
+        """What runs, though hardly as the user thinks."""
+        for file, traveller in self.user.unsorted.items() if self.user else ():
+            yield (
+                f"{file} is not sorted by departure time, so SUMO skips {traveller!r} and all others that "
+                "are listed too late. Sort it, or set route-steps to 0 in the .sumocfg."
+            )
+        controlled = self._fact(
+            "controlled",
+            lambda _: [light.id for light in read_network(self.net, self._additional_files).lights],
+        )
+        if set(controlled) <= set(leave_alone):
+            yield (
+                f"Every light of {self.label} is left alone, so all controllers give the same result. "
+                "pipelines.inspect says why."
+            )
+
     def _fact(self, kind: str, compute: Callable[[Path], object]) -> Any:
         key = key_of({"net": [self.net], "additional": self._additional_files})
         return remembered(self.store, kind, key, compute)
@@ -92,6 +113,10 @@ class City:
         def compute(folder: Path) -> object:
             from trafficlab.scenarios.capacity import carried_routes  # SciPy is slow to import
 
+            if len(self.roads.edges) > _SLOW_TO_FIT_EDGES:
+                logging.getLogger(__name__).warning(
+                    "Fitting demand to %s by trial runs. This is done once, and can take minutes.", self.label
+                )
             routes = carried_routes(self.roads)
             return routes and thin_jammed(routes, self.roads, self.net, folder, self.label)
 
@@ -105,11 +130,12 @@ class City:
 
             return emergency_routes(self.roads)
 
-        if routes := self._fact("ev-routes", compute):
+        closed = self.user.closed_edges if self.user else set()
+        if routes := [route for route in self._fact("ev-routes", compute) if closed.isdisjoint(route[0])]:
             return routes
         raise InputError(
-            f"Emergency vehicles cannot drive on {self.label}: no way through a light is open to both "
-            "the passenger and the emergency vehicle class"
+            f"Emergency vehicles cannot drive on {self.label}: no way through a light is always open to "
+            "both the passenger and the emergency vehicle class"
         )
 
     def walks(self) -> list[Walk]:

@@ -4,6 +4,7 @@ SUMO then never opens the user's folder, which may be read-only, be edited durin
 in its path.
 """
 
+import math
 import os
 import re
 import shutil
@@ -29,12 +30,16 @@ _DROPPED_SECTIONS = {"configuration", "output", "report", "traci_server", "gui_o
 _DROPPED_OPTIONS = re.compile(
     r"random|seed|.*\.output|device\.tripinfo\..*|device\.(ssm|toc)\.file|device\.ssm\.filter-edges\..*"
 )
+_HIDES_TRAFFIC = "max-depart-delay"
+"""It discards vehicles that wait to enter and leaves no record, so a controller would gain by blocking."""
 _KEPT_OPTIONS = re.compile(r"xml-validation.*")
 _XML_OPTIONS = ("net-file", "route-files", "additional-files", "weight-files", "load-state")
 _OTHER_FILE_OPTIONS = ("astar.all-distances", "astar.landmark-distances", "device.fcd-replay.files")
 _READS_ITS_FILE = {"rerouter", "variableSpeedSign", "calibrator"}
 _INPUT_ATTRIBUTES = {"include": "href", **dict.fromkeys(_READS_ITS_FILE, "file")}
 _OUTPUT_PARAMS = {"file", "device.ssm.file", "device.toc.file"}
+_TRIP_RECORD_PARAMS = {"has.tripinfo.device": "true", "device.tripinfo.probability": "1"}
+_TIME_OPTIONS = ("begin", "end", "step-length")
 _FLOWS = {"flow", "personFlow", "containerFlow"}
 _RATES = {"period", "probability", "vehsPerHour", "personsPerHour", "containersPerHour", "perHour"}
 _TRAVELLERS = {"vehicle", "trip", "person", "container", *_FLOWS}
@@ -45,15 +50,18 @@ def _inputs_named(tag: str, attributes: dict[str, str]) -> list[str]:
     return [key] if key and attributes.get(key) else []
 
 
-def _outputs_named(tag: str, attributes: dict[str, str]) -> Iterator[str]:
+def _our_outputs(tag: str, attributes: dict[str, str]) -> Iterator[tuple[str, str]]:
+    """The attributes to replace, so that their outputs go nowhere and ours miss no trip."""
     if "file" in attributes and tag not in _READS_ITS_FILE:
-        yield "file"
+        yield "file", "NUL"
     if tag == "timedEvent" and "dest" in attributes:
-        yield "dest"
+        yield "dest", "NUL"
     if tag == "calibrator" and "output" in attributes:
-        yield "output"
+        yield "output", "NUL"
     if tag == "param" and attributes.get("key") in _OUTPUT_PARAMS:
-        yield "value"
+        yield "value", "NUL"
+    if tag == "param" and attributes.get("key") in _TRIP_RECORD_PARAMS:
+        yield "value", _TRIP_RECORD_PARAMS[attributes["key"]]
 
 
 def _beside(file: Path, name: str) -> Path:
@@ -75,6 +83,10 @@ class UserScenario:
     vehicle_classes: dict[str, str] = field(default_factory=dict)
     """By vehicle type."""
     ids_like_ours: set[str] = field(default_factory=set)
+    closed_edges: set[str] = field(default_factory=set)
+    """Those that a rerouter closes at some time, or one of whose lanes it closes."""
+    unsorted: dict[Path, str] = field(default_factory=dict)
+    """For each route file that is out of order, the first traveller that SUMO skips."""
     last_departure_s: float = -1.0
     last_open_flow_s: float = 0.0
     """When the last flow begins that takes its end from the config."""
@@ -114,10 +126,9 @@ class UserScenario:
         def edit(tag: str, attributes: dict[str, str]) -> None:
             for key in _inputs_named(tag, attributes):
                 attributes[key] = self.files[_beside(file, attributes[key])]
-            attributes.update(dict.fromkeys(_outputs_named(tag, attributes), "NUL"))
-            attributes.pop(
-                "edgesFile", None
-            )  # it only filters output, and is sought in the working directory
+            attributes.update(dict(_our_outputs(tag, attributes)))
+            # It only filters output, and is sought in the working directory.
+            attributes.pop("edgesFile", None)
 
         copy_edited(file, copy, edit)
 
@@ -134,15 +145,33 @@ class UserScenario:
             self.not_xml.add(file)
             return
 
+        interval: dict[str, str] = {}  # the times of the flows inside it
+        loads_ahead_s = seconds(self.options.get("route-steps"), 200)
+        is_read_in_order = loads_ahead_s > 0 and file in self.file_options.get("route-files", ())
+        begin_s, latest_s = self.begin_s, 0.0
+
         def visit(tag: str, attributes: dict[str, str]) -> None:
+            nonlocal latest_s
             for key in _inputs_named(tag, attributes):
                 self.needs_editing.add(file)
                 self.add_file(_beside(file, attributes[key]), True, (*readers, file))
-            if any(_outputs_named(tag, attributes)):
+            if any(_our_outputs(tag, attributes)):
                 self.needs_editing.add(file)
+            if tag == "interval":
+                interval.update({key: attributes[key] for key in ("begin", "end") if key in attributes})
+            elif tag in _TRAVELLERS:
+                attributes = interval | attributes
+                is_flow = tag in _FLOWS
+                depart_s = seconds(
+                    attributes.get("begin" if is_flow else "depart"), begin_s if is_flow else -1
+                )
+                if is_read_in_order and depart_s < latest_s and (is_flow or depart_s >= begin_s):
+                    self.unsorted.setdefault(file, attributes.get("id", ""))
+                if "line" not in attributes:  # public transport may be listed ahead of its time
+                    latest_s = max(latest_s, depart_s)
             self._note(tag, attributes)
 
-        scan(file, visit)
+        scan(file, visit, lambda tag: tag == "interval" and interval.clear())
 
     def _note(self, tag: str, attributes: dict[str, str]) -> None:
         if tag in _TRAVELLERS:
@@ -154,6 +183,10 @@ class UserScenario:
             self.vehicle_classes[attributes.get("id", "")] = attributes.get("vClass", "passenger")
         elif tag == "param" and attributes.get("key", "").startswith("has.ssm."):
             self.options["device.ssm.file"] = "NUL"  # else each vehicle writes to the working directory
+        elif tag == "closingReroute":
+            self.closed_edges.add(attributes.get("id", ""))
+        elif tag == "closingLaneReroute":
+            self.closed_edges.add(attributes.get("id", "").rpartition("_")[0])
         elif tag == "snapshot":
             self.state_time_s = seconds(attributes.get("time"), 0)
 
@@ -177,8 +210,8 @@ def _saved_options(path: Path) -> Iterator[tuple[str, str]]:
     scan(path, lambda *_: None)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        copy_plain(path, folder / "user.sumocfg")
-        run_tool("sumo", "-c", "user.sumocfg", "-C", "saved", about=f"SUMO cannot read {path}", cwd=folder)
+        copy_plain(path, folder / ".sumocfg")
+        run_tool("sumo", "-c", ".sumocfg", "-C", "saved", about=f"SUMO cannot read {path}", cwd=folder)
         if not (folder / "saved").exists():
             raise InputError(f"{path} asks SUMO for help or a version, not for a simulation")
         sections = ET.parse(folder / "saved").getroot()
@@ -198,7 +231,9 @@ def read_sumocfg(path: Path) -> UserScenario:
             scenario.file_options[name] = [_beside(path, file) for file in names if file]
         elif name == "phemlight-path":
             scenario.options[name] = f"{_beside(path, unquote(value))}/"
-        else:
+        elif name in _TIME_OPTIONS and math.isnan(seconds(value, math.nan)):
+            raise InputError(f"{path} sets {name} to {value!r}, which is not a time such as 0.5 or 7:30:00")
+        elif name != _HIDES_TRAFFIC:
             scenario.options[name] = value
     if any(name.startswith("device.ssm.") for name in scenario.options):
         scenario.options["device.ssm.file"] = "NUL"
@@ -211,6 +246,9 @@ def read_sumocfg(path: Path) -> UserScenario:
         raise InputError(f"{path} must name one net-file, not {len(nets)}")
     if (tag := root_tag(nets[0])) != "net":
         raise InputError(f"{nets[0]}, the net-file of {path}, holds <{tag}> and not <net>")
+    for file in scenario.file_options.get("route-files", ()):
+        if (tag := root_tag(file)) in ("net", "osm", "configuration", "sumoConfiguration", "tripinfos"):
+            raise InputError(f"{file}, a route file of {path}, holds <{tag}> and not <routes>")
     for name, files in scenario.file_options.items():
         for file in files:
             scenario.add_file(file, name in _XML_OPTIONS)
