@@ -39,12 +39,13 @@ def test_bad_settings_are_refused(settings, message):
         ("a.net.xml", b"", "is empty"),
         ("a.net.xml", NET[: len(NET) // 2], "is cut short"),
         ("a.net.xml.gz", gzip.compress(NET)[:900], "Cannot read"),
-        ("a.osm.pbf", b"\0\0\0\x0d\n\tOSMHeader", "is not XML"),
+        ("a.osm.pbf", b"\0\0\0\x0d\n\tOSMHeader", "Convert it to XML"),
+        ("a.png", b"\x89PNG", "is not XML"),
         ("a.net.xml", b"<routes/>", "holds <routes>"),
         ("a.net.xml", b"<net/>", "holds no roads"),
         ("a.net.xml", NET.replace(b'to="CE"', b'to="nowhere"'), "nowhere"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_bad_files_are_refused_by_name(tmp_path, name, content, message):
     if content is not None:

@@ -201,6 +201,7 @@ def test_bad_scenarios_are_refused(store, case, options, own, message):
         build(store, case, "emergency")
 
 
-def test_a_demand_level_is_not_silently_ignored(store, case):
+@pytest.mark.parametrize("demand", ["high", DemandSettings(walkers_per_crossing_ph=100)])
+def test_a_demand_setting_is_not_silently_ignored(store, case, demand):
     with pytest.raises(InputError, match="brings its own demand"):
-        build(store, case, demand="high")
+        build(store, case, demand=demand)

@@ -16,6 +16,12 @@ NETWORKS = ("tunis", "grid3x3", "monaco", "custom")
 MONACO = [7.409, 43.724, 7.44, 43.752]
 NET = "net.net.xml"
 _KINDS = {"net": "net", "osm": "osm", "configuration": "sumocfg", "sumoConfiguration": "sumocfg"}
+_NOT_READ = {
+    ".pbf": "Convert it to XML, as with `osmium cat map.osm.pbf -o map.osm`",
+    ".bz2": "Unpack it first",
+    ".zip": "Unpack it first",
+    ".netccfg": "Run `netconvert -c` on it, and give the .net.xml that it writes",
+}
 
 
 @dataclass
@@ -71,6 +77,8 @@ def locate(network: NetworkSettings) -> Source:
     """Find the network's file and tell its kind from its content. A box is downloaded the first time."""
     if network.path is not None:
         path = Path(network.path).expanduser().absolute()
+        if advice := _NOT_READ.get(path.suffix.lower()):
+            raise InputError(f"{path}: network.path takes a .sumocfg, .net.xml or .osm file. {advice}")
         tag = root_tag(path)
         if tag not in _KINDS:
             raise InputError(

@@ -144,6 +144,11 @@ def _background(city: City, demand: DemandSettings, span: _Span, seed: int) -> d
                 f"{city.label} brings its own demand, so demand={demand.name} and demand.scale do not apply. "
                 "Set `scale` in that file, or give its .net.xml as network.path"
             )
+        if demand.walkers_per_crossing_ph != DemandSettings.walkers_per_crossing_ph:
+            raise InputError(
+                f"{city.label} brings its own demand, so demand.walkers_per_crossing_ph does not apply. "
+                "Add people with scenario=pedestrian"
+            )
         return options
 
     def build(folder: Path) -> None:
