@@ -1,11 +1,16 @@
 import json
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 
+import anyio
 import pytest
 
 from tests.llm.samples import ask_each, emergency, operator, pedestrian, settings_for, single
 from tests.model_server import FAILURES, FATAL, KEY, ModelServer
+from tests.sweep.conftest import wait_until
 from trafficlab.errors import FatalError, InputError
+from trafficlab.llm.backends.queueing import Queue
 from trafficlab.llm.model import open_model
 from trafficlab.llm.recording import read_calls
 from trafficlab.llm.settings import LLMSettings, resolve
@@ -39,7 +44,7 @@ def test_each_failure_is_a_fallback_with_its_reason(backend, mode, serve, log):
 
 
 @pytest.mark.parametrize(
-    ("script", "retries"), [(["drop", "overloaded", "ok"], 2), (["rate_limit"] * 3 + ["ok"], 3)]
+    ("script", "retries"), [(["drop", "overloaded", "ok"], 2), (["rate_limit"] * 3 + ["drop", "ok"], 4)]
 )
 def test_a_retry_is_not_another_call(script, retries, serve, log, monkeypatch):
     monkeypatch.setattr("trafficlab.llm.backends.remote.FIRST_PAUSE_S", 0.001)
@@ -48,11 +53,35 @@ def test_a_retry_is_not_another_call(script, retries, serve, log, monkeypatch):
 
 
 def test_a_retry_waits_as_long_as_the_server_asks(serve, log):
-    (call,) = ask_each(
-        settings_for("anthropic", serve(["rate_limit", "ok"], retry_after=0.6)), log, [operator()]
-    )
+    arrivals_s = []
+
+    def script(_seen):
+        arrivals_s.append(time.monotonic())
+        return "ok" if arrivals_s[1:] else "rate_limit"
+
+    settings = settings_for("anthropic", serve(script, retry_after=0.6), real_time=True)
+    (call,) = ask_each(settings, log, [operator()])
     assert call.outcome == "ok"
-    assert call.latency_s >= 0.6
+    assert arrivals_s[1] - arrivals_s[0] >= 0.6
+    # The wait is no part of the model's latency, so traffic does not suffer it.
+    assert call.delay_s == call.latency_s <= time.monotonic() - arrivals_s[0] - 0.6
+
+
+def test_no_episode_starts_a_call_while_another_waits_out_a_rate_limit(serve, tmp_path):
+    server, queue = serve(["rate_limit", "ok"], retry_after=1), tmp_path / "queue"
+    settings = settings_for("anthropic", server)
+    with open_model(settings, tmp_path / "b", queue=queue) as newcomer, ThreadPoolExecutor() as pool:
+        refused = pool.submit(ask_each, settings, tmp_path / "a", [operator()], queue=queue)
+        wait_until(queue.exists, "the first call is refused")
+        newcomer.ask([emergency()])
+    assert [seen.role for seen in server.requests] == ["operator", "operator", "emergency"]
+    assert [call.outcome for call in refused.result() + newcomer.calls] == ["ok", "ok"]
+
+
+def test_a_hold_from_a_machine_with_a_wrong_clock_delays_a_call_by_one_deadline_at_most(tmp_path):
+    Queue(tmp_path / "queue").hold(86400)
+    anyio.run(Queue(tmp_path / "queue").wait, 0.01)
+    assert (tmp_path / "queue").stat().st_mtime > time.time() + 86000
 
 
 @both

@@ -109,12 +109,14 @@ def open_model(
     earlier: Sequence[Path] = (),
     replay: Path | None = None,
     heartbeat: Callable[[], None] = lambda: None,
+    queue: Path | None = None,
 ) -> Iterator[Model]:
     """A model for one episode, recording to the new file `log`.
 
     `earlier` are recordings of unfinished or degraded attempts at this run, whose answers are not paid for
     again. `replay` is the recording that `llm=replay` follows. `heartbeat` is called about once a second
-    while a server is awaited. A wrong key, an unknown model or an empty account raises `FatalError`.
+    while a server is awaited. Episodes that are given one `queue` file take turns under a rate limit.
+    A wrong key, an unknown model or an empty account raises `FatalError`.
     """
     recorded: Replay | EarlierAttempts
     if settings.backend != "replay":
@@ -126,7 +128,7 @@ def open_model(
         recorded = Replay(replay)
         _check_delays(settings, recorded)
     recorder = Recorder(log)
-    answerer = backend_class(settings.backend)(settings, heartbeat) if settings.remote else Rules()
+    answerer = backend_class(settings.backend)(settings, heartbeat, queue) if settings.remote else Rules()
     with closing(answerer):
         model = Model(settings, answerer, recorded, recorder)
         yield model

@@ -19,8 +19,8 @@ class LLMSettings:
     backend: str = "auto"
     model: str | None = None
     """By default `DEFAULT_MODEL` for `anthropic`, and the one model that the server has for `local`."""
-    timeout_s: float = 30.0
-    """The deadline of a call, retries included."""
+    timeout_s: float = 90.0
+    """The deadline of a call, retries included. It outlasts a rate limit that is counted by the minute."""
     max_calls: int = 1000
     max_cost_usd: float = 1.0
     """Both caps are for one episode."""

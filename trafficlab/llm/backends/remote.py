@@ -8,6 +8,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, wait
 from contextlib import ExitStack
+from pathlib import Path
 from types import ModuleType
 from typing import Annotated, Any, ClassVar
 
@@ -17,6 +18,7 @@ from anyio.from_thread import start_blocking_portal
 
 from trafficlab.errors import FatalError
 from trafficlab.llm.backends.base import Answer, Backend
+from trafficlab.llm.backends.queueing import Queue
 from trafficlab.llm.request import Request
 from trafficlab.llm.settings import LLMSettings
 
@@ -37,8 +39,11 @@ class Remote(Backend):
     key_variable: ClassVar[str]
     client: Any
 
-    def __init__(self, settings: LLMSettings, heartbeat: Callable[[], None]) -> None:
+    def __init__(
+        self, settings: LLMSettings, heartbeat: Callable[[], None], queue: Path | None = None
+    ) -> None:
         self.settings = settings
+        self._queue = Queue(queue)
         self.key = os.environ.get(self.key_variable, "").strip()
         if not re.fullmatch("[!-~]*", self.key):
             raise FatalError(f"{self.key_variable} holds a space or another character that no key has")
@@ -92,18 +97,27 @@ class Remote(Backend):
         self._stack.close()
 
     async def _call(self, request: Request) -> Answer:
-        started_s, timeout_s = time.monotonic(), self.settings.timeout_s
-        retries = lost = 0
+        timeout_s = self.settings.timeout_s
+        await self._queue.wait(timeout_s)
+        started_s = admitted_s = time.monotonic()
+        retries = faults = lost = 0
         with anyio.move_on_after(timeout_s) as deadline:
             while True:
                 answer, pause_s = await self._attempt(request)
                 lost += answer.lost
-                if pause_s is None or (retries >= RETRIES and answer.outcome != "rate_limit"):
+                limited = answer.outcome == "rate_limit"
+                faults += not limited
+                if pause_s is None or faults > RETRIES:
                     break
                 # The jitter keeps episodes that were refused together from returning together.
-                pause_s = max(pause_s, FIRST_PAUSE_S * 2 ** min(retries, 4)) * self._jitter.uniform(1, 1.25)
+                backoff_s = FIRST_PAUSE_S * 2 ** min(retries, 4)
+                pause_s = max(pause_s, backoff_s) + backoff_s * self._jitter.uniform(0, 0.25)
                 if time.monotonic() - started_s + 2 * FIRST_PAUSE_S + pause_s >= timeout_s:
                     break
+                if limited:
+                    self._queue.hold(pause_s)
+                    # That wait measures how many episodes run at once, and must not delay one's traffic.
+                    admitted_s = time.monotonic() + pause_s
                 await anyio.sleep(pause_s)
                 retries += 1
         if deadline.cancelled_caught:
@@ -111,7 +125,7 @@ class Remote(Backend):
         return answer._replace(
             reply=answer.reply and self.scrub(answer.reply),
             error=self.scrub(answer.error),
-            latency_s=round(time.monotonic() - started_s, 4),
+            latency_s=round(time.monotonic() - (started_s if answer.reply is None else admitted_s), 4),
             retries=retries,
             lost=lost,
         )
