@@ -119,6 +119,25 @@ def test_two_recordings_of_one_run_are_not_chosen_between_silently(new_lab, serv
     assert all_runs(lab.out)[0].identity.llm_model == "claude-sonnet-5-5"
 
 
+def test_a_replay_keeps_the_timing_of_its_recording_and_is_not_pooled_with_another(new_lab):
+    recorded, lab = new_lab("recorded"), new_lab("out")
+    recorded.run(SINGLE, "seed=0")
+    recorded.run(SINGLE, "seed=0,1", "llm.latency_s=7")
+    replay = (SINGLE, "llm=replay", f"llm.source={recorded.out}")
+    assert lab.run(*replay, "seed=0,1") == 0, lab.text
+    waited, late = (run for run in sorted(all_runs(lab.out), key=lambda run: run.identity.seed))
+    assert "latency_s" not in waited.identity.label
+    assert "llm.latency_s=7" in late.identity.label
+    assert late.result.settings["llm"]["real_time"]
+    assert waited.identity.arm != late.identity.arm
+
+    assert lab.run(*replay, "seed=0,1", "llm.latency_s=7") == 0, lab.text
+    assert "1 reused" in lab.text
+    assert sorted(row["delay_s"] for row in lab.rows()) == sorted(row["delay_s"] for row in recorded.rows())
+    assert lab.run(*replay, "llm.latency_s=3") == 2
+    assert "no recording of controller=single scenario=normal seed=0 llm.real_time=True" in lab.text
+
+
 def test_runs_that_wait_on_a_server_share_the_cores_up_to_the_limit(lab, server):
     together = threading.Barrier(3)
 

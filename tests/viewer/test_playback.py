@@ -44,6 +44,14 @@ def test_the_rebuilt_trips_are_the_stored_ones(case, controller, scenario, tmp_p
     assert run.is_whole()
 
 
+def test_an_out_whose_path_sumo_would_split_or_decode_runs_and_plays(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    run = stored("own-emergency", MaxPressure, tmp_path / "Smith, J 100%41")
+    assert run.result.status == "ok", run.result.error
+    assert (run.folder / "sumo.log").exists()
+    assert write_viewer(run) == ""
+
+
 def test_a_program_is_replayed_for_vehicles_that_enter_just_before_its_light(tmp_path):
     path = build_kind("right-on-red", tmp_path)
     routes = path.with_name("case.rou.xml")

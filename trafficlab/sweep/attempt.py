@@ -11,6 +11,7 @@ from trafficlab.errors import FatalError, InputError
 from trafficlab.llm import accounting
 from trafficlab.llm import settings as llm_settings
 from trafficlab.llm.model import open_model
+from trafficlab.network.store import readable_by_sumo
 from trafficlab.results import run_folder
 from trafficlab.results.metrics import trip_metrics
 from trafficlab.scenarios.build import build_inputs, write_config
@@ -60,6 +61,7 @@ def attempt(planned: PlannedRun, slot: Slot, on_progress: Callable[[float | None
             earlier=slot.earlier_recordings(),
             replay=planned.recording,
             heartbeat=lambda: on_progress(None),
+            queue=slot.out / ".rate-limit",
         )
     else:
         (folder / run_folder.CALLS).touch()
@@ -73,7 +75,7 @@ def attempt(planned: PlannedRun, slot: Slot, on_progress: Callable[[float | None
             inputs,
             controller,
             settings.timing,
-            folder,
+            readable_by_sumo(slot.out) / folder.relative_to(slot.out),
             simulator=settings.simulator,
             model=model,
             on_tick=on_tick,

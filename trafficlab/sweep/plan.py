@@ -85,7 +85,7 @@ class Planner:
     """Plans many runs, doing each slow check once for all the runs that share it."""
 
     def __init__(self, out: Path) -> None:
-        if special := re.search(r"[,:%]|\$\{", str(out).removeprefix(out.drive)):
+        if special := re.search(r":|\$\{", str(out).removeprefix(out.drive)):
             raise InputError(
                 f"SUMO cannot use a path with {special[0]!r} in it. Choose another `out` than {out}"
             )
@@ -120,12 +120,13 @@ class Planner:
             (llm.backend, llm.model, None) if controller.uses_model else (NO_MODEL, "", None)
         )
         answers = llm_settings.identity(llm) if controller.uses_model else {}
+        inherited: dict[str, object] = {}
         if backend == "replay":
             wanted = f"controller={name} scenario={settings.scenario.name} seed={settings.seed}"
-            found = self._once(Recordings, llm.source).find(episode_key, llm.model, wanted)
+            found = self._once(Recordings, llm.source).find(episode_key, llm, wanted)
             backend, model, recording = found.backend, found.model, found.path
-            answers |= {"source": llm.source, "model": llm.model}
-            overrides = ["llm=replay", *overrides]
+            answers |= {"source": llm.source, "recorded": found.arm}
+            overrides, inherited = found.relabel(overrides), found.settings
             digests[recording] = _digest(recording)
 
         own = [name, controller.config, answers]
@@ -159,7 +160,7 @@ class Planner:
             "seed": settings.seed,
         }
         if controller.uses_model:
-            config["llm"] = asdict(llm)
+            config["llm"] = asdict(llm) | inherited
         return PlannedRun(
             settings,
             identity,

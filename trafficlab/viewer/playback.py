@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from trafficlab.controllers.native import Native
+from trafficlab.network.store import readable_by_sumo
 from trafficlab.report.geometry import input_files
 from trafficlab.results.run_folder import SIGNALS, SUMO_CONFIG, TRIPINFO, Run
 from trafficlab.scenarios.inputs import Inputs
@@ -92,12 +93,16 @@ def read_signals(run: Run) -> SignalLog:
 
 
 def stored_inputs(run: Run) -> Inputs:
-    episode = run.episode()
+    episode, out = run.episode(), run.folder.resolve().parents[1]
+
+    def for_sumo(path: Path) -> Path:
+        return readable_by_sumo(out) / path.relative_to(out) if path.is_relative_to(out) else path
+
     return Inputs(
-        (run.folder / SUMO_CONFIG).resolve(),
+        for_sumo((run.folder / SUMO_CONFIG).resolve()),
         input_files(run, "net-file")[0],
         input_files(run, "route-files"),
-        input_files(run, "additional-files"),
+        tuple(map(for_sumo, input_files(run, "additional-files"))),
         run.identity.seed,
         episode["begin_s"],
         episode["end_s"],
