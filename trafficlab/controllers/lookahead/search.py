@@ -147,7 +147,9 @@ def plan_all(
         row[present] = 0.0
         if not contested:
             continue
-        change_cost = tuning.change_cost_per_vehicle * weight
+        change_cost = (
+            tuning.change_cost_per_vehicle * weight + tuning.crowd_cost * max(weight - tuning.crowd, 0.0) ** 2
+        )
         at = Junction(
             light, jobs[begin:end], ends[:queues], change_cost, crosses_s, needs_s, costs, reach, busy
         )

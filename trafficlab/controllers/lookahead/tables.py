@@ -35,6 +35,9 @@ class Tuning(NamedTuple):
     """Lost in speeding up again, beyond the wait itself."""
     change_cost_per_vehicle: float = 0.1
     """Stands for the traffic that is not yet in range, which lost green will also delay."""
+    crowd: float = 30.0
+    crowd_cost: float = 0.03
+    """For the square of the vehicles beyond `crowd`: near saturation, lost green is never made up."""
     patience_s: float = 90.0
     """A wait this long doubles the weight of further waiting."""
     far_weight: float = 0.92
