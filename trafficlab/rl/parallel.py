@@ -1,5 +1,6 @@
 """A PettingZoo environment with an agent for each light."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from functools import partial
@@ -27,6 +28,14 @@ from trafficlab.simulation.episode import Episode
 from trafficlab.simulation.flows import turning_flows_vph
 
 ByAgent = dict[str, Any]
+
+
+class _Unsampled(Episode):
+    """Leaves out the samples of queues, which only a run folder keeps."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._sampler.due_s = math.inf
 
 
 class NetworkEnv(ParallelEnv):
@@ -123,7 +132,7 @@ class NetworkEnv(ParallelEnv):
             self._others.start(setup)
         if self._record:
             self._record.mkdir(parents=True, exist_ok=True)
-        self._episode = Episode(inputs, self.network, self._timing, self._record, self._simulator)
+        self._episode = _Unsampled(inputs, self.network, self._timing, self._record, self._simulator)
         self.agents = list(self._lights)
         return self._look(self._episode)
 
