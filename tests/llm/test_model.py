@@ -9,7 +9,7 @@ from trafficlab.errors import InputError
 from trafficlab.llm import accounting
 from trafficlab.llm.model import open_model
 from trafficlab.llm.recording import read_calls
-from trafficlab.llm.settings import LLMSettings, ceiling, identity, resolve
+from trafficlab.llm.settings import LLMSettings, ceilings, identity, resolve
 
 ANTHROPIC, RULES, REPLAY = LLMSettings("anthropic"), LLMSettings("rules"), LLMSettings("replay")
 
@@ -32,8 +32,16 @@ def test_an_unknown_price_is_never_zero(serve, tmp_path):
     totals = accounting.columns(ask_each(settings, tmp_path / "a", reviews(2)))
     assert totals["llm_cost_usd"] is None
     assert totals["llm_input_tokens"] > 0
-    assert "unknown" in ceiling(settings, 3)
-    assert "3,000 calls in 3 episodes, and at most $3.00" in ceiling(resolve(ANTHROPIC), 3)
+    assert "unknown" in ceilings([resolve(ANTHROPIC), settings])[-1]
+
+
+def test_a_ceiling_covers_the_whole_sweep(serve):
+    serve()
+    episodes = [ANTHROPIC, LLMSettings("anthropic", real_time=True, max_cost_usd=2), RULES]
+    _, line = ceilings(list(map(resolve, episodes)))
+    assert "2,000 calls in 2 episodes, and at most $3.00" in line
+    episodes.append(LLMSettings("anthropic", "claude-sonnet-5-5"))
+    assert ceilings(list(map(resolve, episodes)))[-1] == "In all, at most $4.00."
 
 
 def test_the_caps_are_never_passed(serve, tmp_path):
@@ -77,7 +85,7 @@ def test_rules_reports_no_tokens_cost_or_latency(tmp_path):
 def test_rules_loads_no_sdk(tmp_path):
     code = (
         "import sys, trafficlab.controllers.team, trafficlab.llm.model, trafficlab.llm.settings as s;"
-        "s.preload(r := s.resolve(s.LLMSettings('rules'))); s.ceiling(r, 1);"
+        "s.preload(r := s.resolve(s.LLMSettings('rules'))); s.ceilings([r]);"
         "print({'anthropic', 'openai', 'pydantic', 'genai_prices'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
@@ -160,6 +168,7 @@ def test_auto_follows_the_key_and_only_what_matters_is_in_the_identity(serve, mo
         (LLMSettings("anthropic"), "ANTHROPIC_API_KEY"),
         (LLMSettings("replay"), "llm.source"),
         (LLMSettings(source="out"), "llm=replay"),
+        (LLMSettings(base_url="http://127.0.0.1:11434/v1"), "llm=local"),
         (LLMSettings(timeout_s=0), "llm.timeout_s"),
         (LLMSettings(max_cost_usd=float("nan")), "llm.max_cost_usd"),
         (LLMSettings(latency_s=-1), "llm.latency_s"),

@@ -1,16 +1,24 @@
 """Sweeps against a stand-in for a paid model."""
 
+import io
 import os
 import signal
 import threading
+from dataclasses import replace
 
 import pytest
+from rich.console import Console
 
+from pipelines.entry import Command
+from pipelines.grid import plan_grid
+from pipelines.settings import SweepSettings
 from tests.model_server import KEY, ModelServer
+from tests.sweep.conftest import SMALL
 from trafficlab.llm import settings as llm_settings
 from trafficlab.llm.recording import read_calls
 from trafficlab.results.catalog import catalog
 from trafficlab.results.run_folder import all_runs
+from trafficlab.sweep.summary import print_summary
 
 SINGLE = "controller=single"
 
@@ -58,10 +66,20 @@ def test_a_degraded_run_is_marked_and_tried_again(lab, server):
     assert [row["status"] for row in lab.rows()] == ["degraded"]
     assert "1 degraded" in lab.text
     assert lab.tracked()[0].info.run_name.endswith("(degraded)")
+    (degraded,) = catalog(lab.out)
+    rival = replace(degraded, identity=replace(degraded.identity, controller="team", arm="another"))
+    print_summary(console := Console(file=io.StringIO()), [degraded, rival], lab.out, 0, "")
+    assert f"against {degraded.identity.label} (1 degraded)" in console.file.getvalue()
     server.script = "ok"
     assert lab.run(SINGLE) == 0
     assert [(row["status"], row["llm_fallbacks"]) for row in lab.rows()] == [("ok", "0")]
     assert len(list(lab.out.glob("attempts/*/*/calls.jsonl"))) == 1
+
+
+def test_rules_is_never_labelled_with_a_model_that_did_not_answer(tmp_path):
+    words = [SINGLE, "llm.model=claude-opus-5-5", "llm.latency_s=2", *SMALL, f"out={tmp_path}"]
+    (run,) = plan_grid(Command("bench", SweepSettings, words)).runs
+    assert run.identity.label == "single llm.latency_s=2 [rules]"
 
 
 def test_an_interrupted_episode_does_not_pay_twice_and_force_loses_no_recording(lab, server):

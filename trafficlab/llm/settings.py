@@ -2,6 +2,8 @@
 
 import math
 import os
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -53,6 +55,8 @@ def resolve(settings: LLMSettings) -> LLMSettings:
     backend = ("anthropic" if has_key else "rules") if settings.backend == "auto" else settings.backend
     if settings.source and settings.backend == "auto":
         raise InputError("llm.source is only read by llm=replay: add that, or leave llm.source out")
+    if settings.base_url and settings.backend == "auto" and not has_key:
+        raise InputError("llm.base_url is only read by llm=local: add that, or leave llm.base_url out")
     model, base_url = None, None
     if backend == "anthropic":
         if not has_key:
@@ -97,19 +101,32 @@ def identity(settings: LLMSettings) -> dict[str, object]:
     return facts
 
 
-def ceiling(settings: LLMSettings, episodes: int) -> str:
-    """One line on the most that so many episodes can spend under resolved settings."""
+def ceilings(episodes: Sequence[LLMSettings]) -> list[str]:
+    """The most that episodes with these resolved settings can spend: a line for each model, and the sum."""
+    by_model: dict[object, list[LLMSettings]] = defaultdict(list)
+    for each in episodes:
+        by_model[each.backend, each.model, each.source, each.input_usd_per_mtok is None].append(each)
+    lines = list(dict.fromkeys(_ceiling(group) for group in by_model.values() if not group[0].remote))
+    paid = [group for group in by_model.values() if group[0].remote]
+    lines += map(_ceiling, paid)
+    if len(paid) > 1 and all(find_price(group[0]) for group in paid):
+        lines.append(f"In all, at most ${sum(each.max_cost_usd for each in episodes if each.remote):,.2f}.")
+    return lines
+
+
+def _ceiling(episodes: Sequence[LLMSettings]) -> str:
+    settings = episodes[0]
     if settings.backend == "rules":
         return "llm=rules: fixed policies answer in place of a language model, at no cost."
     if settings.backend == "replay":
         return f"llm=replay: answers come from the recordings in {settings.source}, at no cost."
     calls = (
-        f"llm={settings.backend} ({settings.model}): at most {episodes * settings.max_calls:,} calls"
-        f" in {episodes} episode{'s' * (episodes != 1)}"
+        f"llm={settings.backend} ({settings.model}): at most {sum(e.max_calls for e in episodes):,} calls"
+        f" in {len(episodes)} episode{'s' * (len(episodes) != 1)}"
     )
     if find_price(settings) is None:
         return f"{calls}. The price is unknown, so only llm.max_calls limits the cost."
-    return f"{calls}, and at most ${episodes * settings.max_cost_usd:,.2f}."
+    return f"{calls}, and at most ${sum(each.max_cost_usd for each in episodes):,.2f}."
 
 
 def preload(settings: LLMSettings) -> None:

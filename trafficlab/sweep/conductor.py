@@ -13,7 +13,7 @@ from pathlib import Path
 from types import FrameType
 
 from trafficlab.errors import InputError
-from trafficlab.llm.settings import ceiling
+from trafficlab.llm.settings import ceilings
 from trafficlab.results.catalog import SWEEP, Entry, SweepRecord
 from trafficlab.results.mirror import Mirror
 from trafficlab.results.run_folder import Run, read_run
@@ -96,8 +96,8 @@ class Sweep:
         total = f"{len(self._runs)} run{'s' * (len(self._runs) != 1)}"
         self._display.say(f"{total}: {self._reused} reused from {self._out}, {len(self._jobs)} to run.")
         settings = [job.planned.settings.llm for job in self._jobs.values() if job.planned.uses_model]
-        for llm in {repr(llm): llm for llm in settings}.values():
-            self._display.say(ceiling(llm, settings.count(llm)))
+        for line in ceilings(settings):
+            self._display.say(line)
         if simulators := {job.planned.settings.simulator for job in self._jobs.values()}:
             from trafficlab.simulation import backends
 

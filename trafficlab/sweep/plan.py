@@ -128,6 +128,9 @@ class Planner:
             answers |= {"source": llm.source, "recorded": found.arm}
             overrides, inherited = found.relabel(overrides), found.settings
             digests[recording] = _digest(recording)
+        else:  # A run is not labelled with a model, or any other setting, that had no part in it.
+            used = tuple(f"llm.{key}=" for key in answers)
+            overrides = [word for word in overrides if word.startswith(used) or not word.startswith("llm.")]
 
         own = [name, controller.config, answers]
         group = digest_of(shared, settings.simulator, contents, code_digest())
@@ -143,9 +146,7 @@ class Planner:
             seed=settings.seed,
             llm=backend,
             llm_model=model or "",
-            overrides=tuple(
-                word for word in overrides if controller.uses_model or not word.startswith("llm.")
-            ),
+            overrides=tuple(overrides),
             hash=run_hash,
             code=code_digest(),
             group=group,

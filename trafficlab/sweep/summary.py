@@ -84,8 +84,10 @@ def _differences(study: Study) -> Table:
         for group in study.groups:
             if metric == "ped_wait_s" and group.scenario != "pedestrian":
                 continue
+            baseline = group.baseline
+            against = f" against {baseline.marked_label}" if baseline and not baseline.all_ok else ""
             for arm in group.rivals:
-                names = _COLUMNS[metric][0], group.scenario, one_line(arm.marked_label)
+                names = _COLUMNS[metric][0], group.scenario, one_line(arm.marked_label + against)
                 if found := group.compare(arm, metric):
                     numbers = str(len(found.by_seed)), f"{found.difference:+.2f}", found.interval_text
                     table.add_row(*names, *numbers, found.verdict)
