@@ -89,6 +89,8 @@ class Observation(NamedTuple):
     walkers: tuple[Walkers, ...] = ()
     emergencies: tuple[EmergencyVehicle, ...] = ()
     incidents: tuple[IncidentReport, ...] = ()
+    turning: tuple[int, ...] = ()
+    """Links on which a vehicle stands inside the junction, giving way. Empty without `senses_motion`."""
 
 
 class Requests(NamedTuple):

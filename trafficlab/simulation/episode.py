@@ -129,6 +129,7 @@ class Episode(Simulation):
             self._walkers,
             sensors.emergencies(),
             sensors.incidents(self.time_s),
+            sensors.turning() if motion else (),
         )
 
     def advance(self, requests: Sequence[int] | Requests) -> None:

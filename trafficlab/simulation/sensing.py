@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 from trafficlab.network.model import Network
@@ -29,6 +30,13 @@ class Sensors:
             for crossing in link.crossings:
                 self._crossing_links[crossing].append(number)
             self._turn_links.update({(m.from_edge, m.to_edge): number for m in link.movements})
+        # SUMO splits a way through a junction where those who give way wait.
+        self._waiting_places = {
+            movement.inside_lanes[0]: number
+            for number, link in enumerate(network.links)
+            for movement in link.movements
+            if len(movement.inside_lanes) > 1
+        }
         self._incidents = [(incident, self._report(incident)) for incident in incidents]
         self._emergencies: dict[str, None] = {}
         self._outside: dict[str, int | None] = {}
@@ -112,6 +120,10 @@ class Sensors:
             for vehicle in self._api.simulation.getPendingVehicles()
         }
         return {link for link in self._outside.values() if link is not None}
+
+    def turning(self) -> tuple[int, ...]:
+        places = self._waiting_places
+        return tuple(compress(places.values(), map(self._api.lane.getLastStepHaltingNumber, places)))
 
     def turners(self, turn: Turn, within_m: float) -> int:
         """How many vehicles are making a turn, or are that near it, even beyond another light."""

@@ -31,6 +31,7 @@ JOB = np.dtype(
         ("weight", np.float64),
         ("pace", np.float64),  # Its speed as a share of the limit: what a stop would cost it.
         ("headway_s", np.float64),
+        ("inside", np.bool_),  # Past the line, so that it needs a gap but no green.
         ("hold_s", np.float64),  # Above 0 for walkers.
         ("stalled_s", np.float64),  # It is not expected to go before this,
         ("stalled_mode", np.int64),  # unless it is given a better green than this.
@@ -67,6 +68,7 @@ def _start(job: Any, tables: Tables, tuning: Tuning, link: int, arrival_s: float
     facts = tables.links[link]
     job.link, job.queue, job.light, job.hold_s = link, facts.queue, facts.light, facts.hold_s
     job.arrival_s = job.committed_s = arrival_s
+    job.inside = False
     job.place, job.pace, job.stalled_s, job.stalled_mode = -1.0, 0.0, 0.0, 0
     job.headway_s = (tuning.turn_headway_s if facts.turns else tuning.headway_s) / facts.lanes
     job.weight = 1 - (1 - tuning.far_weight) * min(arrival_s / 15, 1.0)
@@ -148,11 +150,14 @@ def _queue(tables: Tables, link: int) -> int:
 
 @register_jitable
 def make_jobs(
-    tables: Tables, tuning: Tuning, lights: Floats, vehicles: Vehicles, walkers: Floats
+    tables: Tables, tuning: Tuning, lights: Floats, vehicles: Vehicles, waiting: Floats
 ) -> np.ndarray:
-    """The jobs of all lights, sorted by light, queue and place."""
+    """The jobs of all lights, sorted by light, queue and place.
+
+    `waiting` has rows of (link, people, their wait). One with no people is a turner inside the junction.
+    """
     links = tables.links
-    jobs = np.empty(2 * len(vehicles.link) + len(walkers) + np.count_nonzero(tables.between_s), JOB)
+    jobs = np.empty(2 * len(vehicles.link) + len(waiting) + np.count_nonzero(tables.between_s), JOB)
     count = _add_between(jobs, tables, tuning)
     tail_m, free_s, stored_m = (
         np.full(len(links), -SPACING_M),
@@ -198,9 +203,12 @@ def make_jobs(
             job.arrival_s += held_s
             job.committed_s += held_s
 
-    for _, link, people, wait_s in walkers:
+    for link, people, wait_s in waiting:
         _start(jobs[count], tables, tuning, int(link), 0.0)
-        jobs[count].weight = tuning.walker_weight * people * (1 + (wait_s / tuning.patience_s) ** 2)
+        if people:
+            jobs[count].weight = tuning.walker_weight * people * (1 + (wait_s / tuning.patience_s) ** 2)
+        else:
+            jobs[count].inside, jobs[count].weight = True, tuning.inside_weight
         count += 1
     keys = np.array([_queue(tables, job.link) * 1e5 + job.place for job in jobs[:count]])
     return jobs[np.argsort(keys, kind="mergesort")]

@@ -13,7 +13,7 @@ from trafficlab.network.model import Network
 from trafficlab.network.timing import Timing
 from trafficlab.observation import Floats, Observation, Vehicles
 
-_NOBODY = np.empty((0, 4))
+_NOBODY = np.empty((0, 3))
 
 
 @cache
@@ -61,9 +61,10 @@ class Lookahead(ScoringController):
         lights = [
             x for s in observation.signals for x in (s.phase, s.green_at_s - now_s, s.free_at_s - now_s)
         ]
-        walkers = np.array(observation.walkers, np.float64) if observation.walkers else _NOBODY
+        rows = [*(row[1:] for row in observation.walkers), *((link, 0, 0) for link in observation.turning)]
+        waiting = np.array(rows, np.float64) if rows else _NOBODY
         scores, no_walk = self._plan(
-            *self._facts, np.array(lights, np.float64).reshape(-1, 3), *observation.vehicles, walkers
+            *self._facts, np.array(lights, np.float64).reshape(-1, 3), *observation.vehicles, waiting
         )
         self._no_walk = frozenset(no_walk.nonzero()[0].tolist() if observation.walkers else ())
         return scores

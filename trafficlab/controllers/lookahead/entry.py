@@ -28,9 +28,9 @@ def plan(
     wait_s: Floats,
     then_link: Ints,
     then_distance_m: Floats,
-    walkers: Floats,
+    waiting: Floats,
 ) -> tuple[Floats, np.ndarray]:
     """Takes bare arrays, because Numba is slow to unpack named tuples that come from Python."""
     tables = Tables(links, foes, first_links, phases, mode, start_s, change_s, min_green_s, between_s)
     vehicles = Vehicles(link, distance_m, speed_mps, wait_s, then_link, then_distance_m)
-    return plan_all(tables, Tuning(*to_fixed_tuple(tuning, _TUNINGS)), lights, vehicles, walkers)
+    return plan_all(tables, Tuning(*to_fixed_tuple(tuning, _TUNINGS)), lights, vehicles, waiting)

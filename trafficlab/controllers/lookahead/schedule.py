@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
-from trafficlab.controllers.lookahead.tables import PROTECTED, RED, STOP_FIRST, Tables, Tuning
+from trafficlab.controllers.lookahead.tables import PROTECTED, RED, STOP_FIRST, YIELDS, Tables, Tuning
 from trafficlab.observation import Floats, Ints
 
 _LONGEST_GREEN_S = 60.0
+_TURNERS_CLEAR_S = 3.0
 _LAST_SECOND = 60
 """Opposing traffic is kept as one bit for each second, up to this."""
 
@@ -72,9 +73,17 @@ def serve(tables: Tables, tuning: Tuning, at: Junction, plan: Floats, phase: int
             while n < at.ends[queue]:
                 job = jobs[n]
                 mode = tables.mode[job.link, phase]
-                if mode == RED:
+                if job.inside:
+                    leaves_s = begin_s + (tuning.start_up_s if phase == old else _TURNERS_CLEAR_S)
+                    if mode == YIELDS:
+                        yielding = True
+                        leaves_s = _gap_s(tables, tuning, at.busy, job.link, leaves_s)
+                    at.crosses_s[n], at.needs_s[n] = last_s, math.ceil(leaves_s - tuning.start_up_s)
+                    at.costs[n], inside_s = job.weight * leaves_s, leaves_s
+                    last_s = leaves_s - job.headway_s
+                elif mode == RED:
                     break
-                if job.hold_s:
+                elif job.hold_s:
                     opens_s = max(green_s, 0.0)
                     at.crosses_s[n], at.needs_s[n] = opens_s, opens_s + job.hold_s
                     at.costs[n] = job.weight * opens_s

@@ -31,7 +31,7 @@ class Tuning(NamedTuple):
     """For each second until a plan leaves the light free for whoever comes next."""
     stopping_s: float = 3.0
     """A delay this long brings a moving vehicle to a stop."""
-    stop_cost: float = 2.8
+    stop_cost: float = 2.2
     """Lost in speeding up again, beyond the wait itself."""
     change_cost_per_vehicle: float = 0.1
     """Stands for the traffic that is not yet in range, which lost green will also delay."""
@@ -42,7 +42,7 @@ class Tuning(NamedTuple):
     """A wait this long doubles the weight of further waiting."""
     far_weight: float = 0.92
     """Of a vehicle 15 s away, against one at the line: later plans can still suit it."""
-    gap_s: float = 7.0
+    gap_s: float = 9.0
     """What a yielding vehicle needs in the opposing stream."""
     stop_first_s: float = 7.0
     """Lost by turning on red."""
@@ -54,7 +54,7 @@ class Tuning(NamedTuple):
     """An exit is full when its queue leaves less room than this."""
     spillback_s: float = 4.1
     """How long a full exit is expected to stay full."""
-    announced_weight: float = 0.6
+    announced_weight: float = 0.8
     """Of a vehicle that has a green at the light before."""
     between_weight: float = 0.9
     """Of one that has left that light, and is not yet in range."""
@@ -72,6 +72,8 @@ class Tuning(NamedTuple):
     """Lost by giving way even when there is a gap."""
     turn_pace: float = 0.7
     """A stop costs less if a vehicle slows for its turn anyway: the ratio of the speeds to this power."""
+    inside_weight: float = 1.0
+    """Of a turner that waits inside the junction."""
     walker_weight: float = 1.3
     cluster_gap_s: float = 1.3
     """A green may end, and a quick plan does end it, at a gap this long."""
