@@ -21,7 +21,7 @@ from trafficlab.network.timing import Timing
 from trafficlab.scenarios.build import write_config
 from trafficlab.scenarios.settings import DemandSettings, ScenarioSettings
 from trafficlab.simulation.episode import run_episode
-from trafficlab.tools import top_elements
+from trafficlab.tools import run_tool, top_elements
 
 
 @pytest.mark.parametrize(("name", "count"), [("tunis", 7), ("grid3x3", 9)])
@@ -143,6 +143,26 @@ def test_a_bare_net_gets_traffic_that_flows(store, tmp_path, name):
     assert len(rows) > 100
     assert all(float(row["arrival"]) >= 0 for row in rows if 0 <= float(row["depart"]) < 900)
     assert fmean(float(row["departDelay"]) for row in rows) < 5
+
+
+@pytest.mark.parametrize(("middle_m", "ways"), [(12, 3), (200, 4)])
+def test_no_two_streams_swap_lanes_on_a_short_edge(store, tmp_path, middle_m, ways):
+    """Two roads join as one lane each of a street that forks again."""
+    places = {"a": (-200, -50), "b": (-200, 50), "j": (0, 0), "k": (200, 0), "c": (400, -50), "d": (400, 50)}
+    nodes = "".join(f'<node id="{name}" x="{x}" y="{y}"/>' for name, (x, y) in places.items())
+    edges = "".join(f'<edge id="{a}{b}" from="{a}" to="{b}"/>' for a, b in ("aj", "bj", "kc", "kd"))
+    edges += f'<edge id="jk" from="j" to="k" numLanes="2" length="{middle_m}"/>'
+    links = "".join(
+        f'<connection from="{a}" to="{b}" fromLane="{i}" toLane="{j}"/>'
+        for a, b, i, j in (("aj", "jk", 0, 0), ("bj", "jk", 0, 1), ("jk", "kc", 0, 0), ("jk", "kd", 1, 0))
+    )
+    for name, text in (("nodes", nodes), ("edges", edges), ("connections", links)):
+        (tmp_path / name).write_text(f"<{name}>{text}</{name}>")
+    run_tool("netconvert", "-n=nodes", "-e=edges", "-x=connections", "--tls.set=j", about="", cwd=tmp_path)
+    routes = {route.get("edges") for route in planned(build(store, tmp_path / "net.net.xml"), "route")}
+    through = {route for route in routes if len(route.split()) == 3}
+    assert len(through) == ways
+    assert {"aj jk kc", "bj jk kd"} <= through
 
 
 @needs_shared

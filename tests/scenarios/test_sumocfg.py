@@ -168,6 +168,13 @@ def test_the_user_hears_when_no_light_can_be_controlled(store, caplog, case, is_
     assert ("all controllers give the same result" in caplog.text) == is_off
 
 
+@pytest.mark.parametrize("step_s", [0.5, 1, 2])
+def test_the_user_hears_of_a_step_at_which_vehicles_collide(store, caplog, case, step_s):
+    configure(case, f'<r value="case.rou.xml"/><step-length value="{step_s}"/>')
+    check_inputs(custom(case), ScenarioSettings(), DemandSettings(), None, store)
+    assert ("collide" in caplog.text) == (step_s == 2)
+
+
 def test_a_route_over_an_unknown_edge_is_refused_however_late(store, case):
     late = '<vehicle id="late" depart="5000"><route edges="WC nowhere"/></vehicle></routes>'
     edit(case.parent / "case.rou.xml", "</routes>", late)

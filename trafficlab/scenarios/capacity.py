@@ -6,6 +6,7 @@ neither locks up nor starves the rest of the city.
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -26,6 +27,7 @@ YIELDING_DECAY_VPH = 700.0
 RIGHT_BEFORE_LEFT_VPH = 250.0
 """The whole junction. With more, a car soon waits on every arm at once."""
 _ROUNDS = 12
+_ROOM_TO_WEAVE_M = 40.0
 
 
 class _Loads:
@@ -92,10 +94,38 @@ def _phase_of(link: Connection, roads: Roads) -> tuple[int, float]:
     return phase, 1.0
 
 
+def _tight_changes(route: Route, streets: Streets) -> Iterator[tuple[str, bool]]:
+    """The short edges on which a route must change lane, and whether that is away from the kerb."""
+    for entering, leaving in pairwise(pairwise(route)):
+        edge = streets.roads.edges[leaving[0]]
+        if edge.length_m < _ROOM_TO_WEAVE_M:
+            given = {edge.lanes.index(link.to_lane) for link in streets.turns[entering]}
+            needed = {edge.lanes.index(link.from_lane) for link in streets.turns[leaving]}
+            if given.isdisjoint(needed):
+                yield edge.id, min(needed) > min(given)
+
+
+def _without_weaving(routes: list[tuple[Route, float]], streets: Streets) -> list[tuple[Route, float]]:
+    """Keep only the busier of two streams that swap lanes on a short edge.
+
+    Two cars that each need the other's lane end up side by side and wait for good, however light the traffic.
+    """
+    changes = [list(_tight_changes(route, streets)) for route, _ in routes]
+    totals: dict[tuple[str, bool], float] = defaultdict(float)
+    for own, (_, weight) in zip(changes, routes, strict=True):
+        for change in own:
+            totals[change] += weight
+    return [
+        route
+        for own, route in zip(changes, routes, strict=True)
+        if all((totals[edge, way], way) > (totals[edge, not way], not way) for edge, way in own)
+    ]
+
+
 def carried_routes(roads: Roads) -> list[tuple[Route, float]]:
     """Routes with their vehicles an hour at `medium`."""
     streets = Streets(roads)
-    found = list(streets.routes())
+    found = _without_weaving(list(streets.routes()), streets)
     if not found:
         return found
     routes = [route for route, _ in found]

@@ -14,6 +14,7 @@ from trafficlab.network.roads import Roads, read_roads
 from trafficlab.network.signals import add_signals
 from trafficlab.network.source import NetworkSettings, build_net, locate
 from trafficlab.network.store import remembered, stored
+from trafficlab.network.xmlfiles import seconds
 from trafficlab.scenarios.config import Options, check_loads, files_of
 from trafficlab.scenarios.demand import WeightedRoutes
 from trafficlab.scenarios.events import EvRoute
@@ -89,6 +90,11 @@ class City:
             yield (
                 f"{file} is not sorted by departure time, so SUMO skips {traveller!r} and all others that "
                 "are listed too late. Sort it, or set route-steps to 0 in the .sumocfg."
+            )
+        if (step_s := seconds(self.user.options.get("step-length"), 1) if self.user else 1) > 1:
+            yield (
+                f"{self.label} has a step-length of {step_s:g} s, more than the usual reaction time of "
+                "1 s. Vehicles then collide and SUMO moves them on, which hides delay: check `collisions`."
             )
         controlled = self._fact(
             "controlled",
