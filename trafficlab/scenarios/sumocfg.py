@@ -171,7 +171,7 @@ class UserScenario:
                     latest_s = max(latest_s, depart_s)
             self._note(tag, attributes)
 
-        scan(file, visit, lambda tag: tag == "interval" and interval.clear())
+        scan(file, visit, lambda tag: interval.clear() if tag == "interval" else None)
 
     def _note(self, tag: str, attributes: dict[str, str]) -> None:
         if tag in _TRAVELLERS:
