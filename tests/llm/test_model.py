@@ -35,6 +35,12 @@ def test_an_unknown_price_is_never_zero(serve, tmp_path):
     assert "unknown" in ceilings([resolve(ANTHROPIC), settings])[-1]
 
 
+def test_a_local_server_gets_one_episode_at_a_time_unless_asked(serve):
+    serve()
+    choices = LLMSettings("local", "m"), LLMSettings("local", "m", max_parallel=4), ANTHROPIC
+    assert [resolve(each).max_parallel for each in choices] == [1, 4, 12]
+
+
 def test_a_ceiling_covers_the_whole_sweep(serve):
     serve()
     episodes = [ANTHROPIC, LLMSettings("anthropic", real_time=True, max_cost_usd=2), RULES]
@@ -154,7 +160,7 @@ def test_a_recording_is_not_overwritten_and_a_newer_or_damaged_one_is_refused(tm
 
 def test_auto_follows_the_key_and_only_what_matters_is_in_the_identity(serve, monkeypatch):
     serve()
-    assert resolve(resolve(LLMSettings())) == LLMSettings("anthropic", "claude-haiku-5-5")
+    assert resolve(resolve(LLMSettings())) == LLMSettings("anthropic", "claude-haiku-5-5", max_parallel=12)
     assert identity(resolve(LLMSettings(max_parallel=2))) == identity(resolve(ANTHROPIC))
     assert identity(resolve(LLMSettings(timeout_s=2))) != identity(resolve(ANTHROPIC))
     monkeypatch.setenv("ANTHROPIC_API_KEY", "")

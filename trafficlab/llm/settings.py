@@ -14,6 +14,7 @@ from trafficlab.llm.prices import find_price
 BACKENDS = ("auto", "anthropic", "local", "rules", "replay")
 DEFAULT_MODEL = "claude-haiku-5-5"
 DEFAULT_LOCAL_URL = "http://127.0.0.1:8080/v1"
+MAX_PARALLEL = 12
 
 
 @dataclass
@@ -37,8 +38,8 @@ class LLMSettings:
     input_usd_per_mtok: float | None = None
     output_usd_per_mtok: float | None = None
     """A price of your own, for a model that the price list lacks."""
-    max_parallel: int = 12
-    """The most episodes that call the model at once."""
+    max_parallel: int | None = None
+    """The most episodes that call the model at once: by default `MAX_PARALLEL`, and one for `local`."""
 
     @property
     def remote(self) -> bool:
@@ -74,7 +75,11 @@ def resolve(settings: LLMSettings) -> LLMSettings:
             raise InputError(f"llm.source: {settings.source} does not exist")
         model = settings.model
     real_time = settings.real_time or settings.latency_s is not None
-    return replace(settings, backend=backend, model=model, base_url=base_url, real_time=real_time)
+    # A local server queues what it has no slot for, and the queue would pass for the model's latency.
+    at_once = settings.max_parallel or (1 if backend == "local" else MAX_PARALLEL)
+    return replace(
+        settings, backend=backend, model=model, base_url=base_url, real_time=real_time, max_parallel=at_once
+    )
 
 
 def identity(settings: LLMSettings) -> dict[str, object]:
@@ -140,8 +145,9 @@ def preload(settings: LLMSettings) -> None:
 
 def _check_numbers(settings: LLMSettings) -> None:
     for name in ("timeout_s", "max_parallel"):
-        if not 0 < getattr(settings, name) < math.inf:
-            raise InputError(f"llm.{name} must be a number above 0, not {getattr(settings, name)}")
+        value = getattr(settings, name)
+        if value is not None and not 0 < value < math.inf:
+            raise InputError(f"llm.{name} must be a number above 0, not {value}")
     for name in ("max_calls", "max_cost_usd", "latency_s", "input_usd_per_mtok", "output_usd_per_mtok"):
         value = getattr(settings, name)
         if value is not None and not 0 <= value < math.inf:
