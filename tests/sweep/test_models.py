@@ -134,7 +134,7 @@ def test_two_recordings_of_one_run_are_not_chosen_between_silently(new_lab, serv
     assert lab.run(*replay) == 2
     assert "2 recordings" in lab.text
     assert lab.run(*replay, "llm.model=claude-sonnet-5-5") == 0
-    assert all_runs(lab.out)[0].identity.llm_model == "claude-sonnet-5-5"
+    assert all_runs(lab.out)[0].identity.label == "single llm=replay [anthropic claude-sonnet-5-5]"
 
 
 def test_a_replay_keeps_the_timing_of_its_recording_and_is_not_pooled_with_another(new_lab):

@@ -35,6 +35,18 @@ def test_repeating_reuses_and_force_runs_again(lab):
     assert len(lab.tracked()) == 3
 
 
+def test_a_moved_network_and_deleted_inputs_run_nothing_again(lab, tmp_path):
+    city = shutil.copytree(CASES / "crossings", tmp_path / "city")
+    words = ("scenario=emergency", "seed=3")
+    assert lab.run(*words, f"network.path={city / 'case.sumocfg'}") == 0, lab.text
+    first = attempts(lab)
+    shutil.rmtree(lab.out / "inputs")
+    assert lab.run(*words, f"network.path={city.rename(tmp_path / 'moved') / 'case.sumocfg'}") == 0
+    assert attempts(lab) == first
+    files = all_runs(lab.out)[0].named_files("route-files")
+    assert len(files) > 1 and all(path.is_file() for path in files)
+
+
 @pytest.mark.parametrize("name", ["result.json", "tripinfo.xml.gz"])
 def test_a_damaged_run_is_run_again(lab, name):
     lab.run()

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from trafficlab.errors import InputError
-from trafficlab.results.run_folder import SUMO_CONFIG, Run
+from trafficlab.results.run_folder import Run
 from trafficlab.tools import top_elements
 
 Line = list[tuple[float, float]]
@@ -103,13 +103,8 @@ def _add_edge(geometry: Geometry, edge: ET.Element, shapes: dict[str, Line]) -> 
             geometry.edges.setdefault(edge.attrib["id"], shape)
 
 
-def sumo_option(run: Run, option: str) -> str:
-    """Its value in the run's run.sumocfg, or nothing."""
-    return {each.tag: each.attrib["value"] for each in top_elements(run.folder / SUMO_CONFIG)}.get(option, "")
-
-
 def input_files(run: Run, option: str) -> tuple[Path, ...]:
-    files = tuple((run.folder / name).resolve() for name in sumo_option(run, option).split(",") if name)
+    files = run.named_files(option)
     for file in files:
         if not file.is_file():
             raise InputError(f"{file} is gone. Repeating the sweep's command builds its inputs again.")

@@ -56,7 +56,8 @@ def catalog(out: Path) -> list[Entry]:
     entries: dict[str, Entry] = {}
     for _, identity in sorted(asked, key=lambda pair: (pair[1].name in runs, pair[0])):
         entries[identity.settings_key] = Entry(identity, runs.get(identity.name))
-    return sorted(entries.values(), key=_order)
+    # A network that was moved gives new settings to the same run.
+    return sorted({entry.identity.name: entry for entry in entries.values()}.values(), key=_order)
 
 
 def _order(entry: Entry) -> tuple[str | int, ...]:

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pydantic import TypeAdapter
 
 from trafficlab.errors import InputError
+from trafficlab.tools import top_elements
 
 FORMAT = 1
 
@@ -56,7 +57,8 @@ class Identity:
     @property
     def label(self) -> str:
         """The controller, with its changed arguments and its back end: `team operator=false [rules]`."""
-        words = [self.controller, *(word.removeprefix("controller.") for word in self.own_overrides)]
+        changed = (word for word in self.own_overrides if not word.startswith("llm.model="))
+        words = [self.controller, *(word.removeprefix("controller.") for word in changed)]
         if self.llm != NO_MODEL:
             words.append(f"[{f'{self.llm} {self.llm_model}'.strip()}]")
         return " ".join(words)
@@ -113,6 +115,14 @@ class Run:
     def directives(self) -> list[dict[str, Any]]:
         """What `Team.directive_log` gave. Empty for other controllers."""
         return self._json(DIRECTIVES, [])
+
+    def sumo_option(self, option: str) -> str:
+        """Its value in run.sumocfg, or nothing."""
+        values = {each.tag: each.attrib["value"] for each in top_elements(self.folder / SUMO_CONFIG)}
+        return values.get(option, "")
+
+    def named_files(self, option: str) -> tuple[Path, ...]:
+        return tuple((self.folder / name).resolve() for name in self.sumo_option(option).split(",") if name)
 
     def _json(self, name: str, absent: Any) -> Any:
         path = self.folder / name

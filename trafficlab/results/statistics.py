@@ -174,7 +174,8 @@ class Study:
         if scenarios := [group.scenario for group in self.groups if not group.baseline]:
             yield (
                 f"No differences in {', '.join(scenarios)}: they need exactly one controller called "
-                f"{self.baseline} that ran with the same settings and code."
+                f"{self.baseline} that ran with the same settings and code. Run one, or give "
+                "pipelines.report another controller's label as its baseline."
             )
         for group in self.groups:
             for arm in group.rivals:

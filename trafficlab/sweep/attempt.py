@@ -14,7 +14,7 @@ from trafficlab.llm.model import open_model
 from trafficlab.network.store import readable_by_sumo
 from trafficlab.results import run_folder
 from trafficlab.results.metrics import trip_metrics
-from trafficlab.scenarios.build import build_inputs, write_config
+from trafficlab.scenarios.build import write_config
 from trafficlab.simulation import backends
 from trafficlab.simulation.episode import run_episode
 from trafficlab.sweep.constructors import build_controller
@@ -40,14 +40,7 @@ def preload(planned: PlannedRun) -> None:
 def attempt(planned: PlannedRun, slot: Slot, on_progress: Callable[[float | None], None]) -> dict[str, Any]:
     """Returns the metrics. `on_progress` gets the share of the episode done, or None as a sign of life."""
     settings, folder = planned.settings, slot.draft
-    inputs = build_inputs(
-        settings.network,
-        settings.scenario,
-        settings.demand,
-        settings.seed,
-        settings.duration,
-        slot.out / "inputs",
-    )
+    inputs = planned.inputs(slot.out)
     write_config(inputs, folder / run_folder.SUMO_CONFIG)
     controller = build_controller(settings.controller)
     for path, digest in planned.digests.items():

@@ -58,6 +58,7 @@ class Sweep:
             finished = planned.slot(out).finished()
             if finished and not force and planned.settings.simulator != "gui":
                 self._ended[number] = finished
+                planned.restore_inputs(finished)
             else:
                 self._jobs[number] = Job(planned, out, finished.result.attempt if finished else None, hang_s)
         self._reused = len(self._ended)
@@ -162,7 +163,7 @@ class Sweep:
         if any(run.settings.simulator == "gui" for run in runs.values()):
             return [Batch(list(runs), 1)]
         waiting = [number for number, run in runs.items() if run.waits_for_server]
-        limit = min((runs[number].settings.llm.max_parallel for number in waiting), default=None)
+        limit = min((runs[number].settings.llm.max_parallel or 1 for number in waiting), default=None)
         busy = [number for number, run in runs.items() if not run.waits_for_server]
         return [batch for batch in (Batch(waiting, limit), Batch(busy, None)) if batch.numbers]
 

@@ -12,8 +12,9 @@ from trafficlab.llm import settings as llm_settings
 from trafficlab.llm.settings import LLMSettings
 from trafficlab.network.source import NetworkSettings
 from trafficlab.network.timing import Timing
-from trafficlab.results.run_folder import NO_MODEL, Identity
-from trafficlab.scenarios.build import check_inputs, input_files
+from trafficlab.results.run_folder import NO_MODEL, Identity, Run
+from trafficlab.scenarios.build import build_inputs, check_inputs, input_files
+from trafficlab.scenarios.inputs import Inputs
 from trafficlab.scenarios.settings import DemandSettings, ScenarioSettings, check_duration
 from trafficlab.sweep import constructors
 from trafficlab.sweep.checks import not_one_of
@@ -25,6 +26,7 @@ T = TypeVar("T")
 
 SIMULATORS = ("libsumo", "traci", "gui")
 MAX_SEED = 2**31 - 1
+_INPUT_OPTIONS = ("net-file", "route-files", "additional-files")
 
 
 @dataclass
@@ -71,6 +73,15 @@ class PlannedRun:
 
     def slot(self, out: Path) -> Slot:
         return Slot(out, self.identity, self.config, paid=self.waits_for_server)
+
+    def inputs(self, out: Path) -> Inputs:
+        run = self.settings
+        return build_inputs(run.network, run.scenario, run.demand, run.seed, run.duration, out / "inputs")
+
+    def restore_inputs(self, run: Run) -> None:
+        """Build again what a reused run's viewer and run.sumocfg need, if it was deleted."""
+        if not all(path.is_file() for option in _INPUT_OPTIONS for path in run.named_files(option)):
+            self.inputs(run.folder.parents[1])
 
 
 @dataclass(frozen=True)
@@ -133,7 +144,9 @@ class Planner:
             overrides = [word for word in overrides if word.startswith(used) or not word.startswith("llm.")]
 
         own = [name, controller.config, answers]
-        group = digest_of(shared, settings.simulator, contents, code_digest())
+        # Only the file's name counts, so that a project that was moved is not run, and paid for, again.
+        placeless = shared | {"network": shared["network"] | {"path": _network_word(network)}}
+        group = digest_of(placeless, settings.simulator, contents, code_digest())
         # The recording differs with each seed, so the arm, which spans seeds, knows only who answered.
         arm = digest_of(own, controller.code, [digests[path] for path in controller.files], backend, model)
         run_hash = digest_of(group, arm, settings.seed, recording and digests[recording])

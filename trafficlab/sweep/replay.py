@@ -1,7 +1,7 @@
 """Find the recording that a replayed run follows."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +11,6 @@ from trafficlab.llm.settings import LLMSettings
 from trafficlab.results.run_folder import CALLS, NO_MODEL, Run, all_runs, read_run
 
 REPLAY = "llm=replay"
-_SOURCE = "llm.source="
 _CHOOSERS = ("real_time", "latency_s", "timeout_s", "max_calls", "max_cost_usd")
 
 
@@ -27,7 +26,7 @@ class Recording:
 
     def relabel(self, typed: Sequence[str]) -> list[str]:
         """A replay's overrides: its `llm` settings are those of the recording, whatever was typed."""
-        kept = [word for word in typed if word.startswith(_SOURCE) or not word.startswith("llm.")]
+        kept = [word for word in typed if not word.startswith("llm.")]
         return [REPLAY, *sorted([*kept, *self.overrides])]
 
 
@@ -70,7 +69,7 @@ class Recordings:
         return _of_run(run)
 
 
-def _was_made_with(run: Run, settings: dict[str, object]) -> bool:
+def _was_made_with(run: Run, settings: Mapping[str, object]) -> bool:
     recorded = run.result.settings["llm"] | {"model": run.identity.llm_model}
     return all(recorded[name] == value for name, value in settings.items())
 
@@ -82,7 +81,7 @@ def _of_run(run: Run) -> Recording:
         identity.llm,
         identity.llm_model or None,
         {name: run.result.settings["llm"][name] for name in _CHOOSERS},
-        tuple(w for w in identity.overrides if w.startswith("llm.") and not w.startswith(_SOURCE)),
+        tuple(word for word in identity.overrides if word.startswith("llm.")),
         identity.arm,
     )
 

@@ -5,7 +5,6 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from trafficlab.errors import InputError
-from trafficlab.report.geometry import sumo_option
 from trafficlab.results.catalog import Entry
 from trafficlab.results.run_folder import NO_MODEL, Run, all_runs
 from trafficlab.results.statistics import DEFAULT_BASELINES
@@ -42,7 +41,7 @@ def representative(entries: Sequence[Entry]) -> list[Run]:
 
 def _vehicle_steps(run: Run) -> float:
     """What the time of a rebuild grows with."""
-    return vehicle_seconds(run) / seconds(sumo_option(run, "step-length"), 1)
+    return vehicle_seconds(run) / seconds(run.sumo_option("step-length"), 1)
 
 
 def named(out: Path, entries: Sequence[Entry], view: str) -> list[Run]:
