@@ -165,6 +165,12 @@ def test_no_two_streams_swap_lanes_on_a_short_edge(store, tmp_path, middle_m, wa
     assert {"aj jk kc", "bj jk kd"} <= through
 
 
+def test_only_drivers_on_a_bare_net_edge_past_a_blocked_junction(store):
+    networks = CASES / "crossings" / "case.net.xml", CASES / "crossings" / "case.sumocfg", "tunis"
+    patience_s = [build(store, network).options.get("ignore-junction-blocker") for network in networks]
+    assert patience_s == ["30", None, None]
+
+
 @needs_shared
 def test_a_net_with_weak_junctions_does_not_lock_up(store, tmp_path):
     inputs = build(store, SHARED / "data" / "monaco" / "most.net.xml.gz")

@@ -23,6 +23,8 @@ from trafficlab.scenarios.trial import thin_jammed
 from trafficlab.scenarios.walks import Walk, crossing_walks
 
 _SLOW_TO_FIT_EDGES = 2000
+_JUNCTION_PATIENCE_S = 30
+"""Imported maps have junctions that touch, where cars block each other for good. Drivers would edge past."""
 
 
 def key_of(options: Options) -> dict[str, object]:
@@ -43,6 +45,8 @@ class City:
         self.options = dict(
             self.user.copy_to(store) if self.user else {"net-file": [build_net(network, source, store)]}
         )
+        if source.kind in ("net", "osm"):
+            self.options["ignore-junction-blocker"] = str(_JUNCTION_PATIENCE_S)
         self._routes_file = self.net.with_name("routes.csv")
         self._check_loads(source.path)
         if network.add_signals or network.signals_at:
