@@ -1,6 +1,7 @@
 import json
 import threading
 import time
+import traceback
 from concurrent.futures import ThreadPoolExecutor
 
 import anyio
@@ -97,7 +98,7 @@ def test_what_every_run_would_meet_stops_at_once_without_showing_the_key(
     with pytest.raises(FatalError, match=cause) as raised:
         ask_each(settings_for(backend, server), log, [operator(), operator(1)])
     assert len(server.requests) == 1
-    assert KEY not in str(raised.value)
+    assert KEY not in "".join(traceback.format_exception(raised.value))
 
 
 def test_a_reply_that_arrives_beside_a_fatal_error_is_kept(serve, log):

@@ -33,6 +33,10 @@ def server(monkeypatch):
         yield server
 
 
+def files_with_the_key(out):
+    return [path for path in out.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()]
+
+
 def test_a_model_run_is_costed_traced_and_never_stores_the_key(lab, server):
     assert lab.run(SINGLE, "seed=0,1", "llm.max_cost_usd=0.5") == 0, lab.text
     assert "at most $1.00" in lab.text.splitlines()[1]
@@ -48,7 +52,7 @@ def test_a_model_run_is_costed_traced_and_never_stores_the_key(lab, server):
         assert [(span.inputs["messages"][1]["content"], span.outputs) for span in spans] == [
             (call.prompt, call.reply) for call in calls
         ]
-    assert not [path for path in lab.out.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()]
+    assert not files_with_the_key(lab.out)
 
 
 def test_a_wrong_key_stops_the_sweep_before_any_other_run(lab, server):
@@ -56,6 +60,7 @@ def test_a_wrong_key_stops_the_sweep_before_any_other_run(lab, server):
     assert lab.run("controller=mp,single", "seed=0,1") == 1
     assert "The sweep was stopped" in lab.text
     assert KEY not in lab.text
+    assert not files_with_the_key(lab.out)
     assert len(server.requests) == 1
     assert sorted(entry.status for entry in catalog(lab.out)) == ["failed", "missing", "missing", "missing"]
 

@@ -21,7 +21,7 @@ _COLUMNS = {
     "delay_s": ("delay s", ".1f"),
     "ev_delay_s": ("EV delay s", ".1f"),
     "ped_wait_s": ("ped wait s", ".1f"),
-    "llm_calls": ("calls", ".0f"),
+    "llm_calls": ("calls", ".1f"),
     "llm_fallbacks": ("fallbacks", ".1f"),
     "llm_cost_usd": ("cost $", ".4f"),
 }

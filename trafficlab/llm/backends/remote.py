@@ -135,11 +135,17 @@ class Remote(Backend):
         try:
             body = await self.post(request)
         except self.sdk.APIStatusError as error:
-            return self._refused(error)
+            # Judged outside this block, or a stored traceback would chain the SDK's error, key and all.
+            refusal = error
         except self.sdk.APIConnectionError as error:
             cause = error.__cause__ or error
             sent = type(cause).__name__ != "ConnectError"
             return Answer("connection", error=f"{type(cause).__name__}: {cause}", lost=int(sent)), 0.0
+        else:
+            return self._accepted(body)
+        return self._refused(refusal)
+
+    def _accepted(self, body: bytes) -> tuple[Answer, None]:
         if len(body) > LONGEST_BODY_BYTES:
             return Answer("bad_response", error=f"a response of {len(body):,} bytes", lost=1), None
         try:
