@@ -35,6 +35,7 @@ CONF = "pkg://pipelines.conf"
 _KINDS = {"Integer": "a whole number", "Float": "a number", "bool": "true or false"}
 _TEXT_KEYS = ("out", "network.path", "llm.source", "llm.model")
 """Hydra would read `out=2024.10` as a number, and lose the zero."""
+_LIST_KEYS = ("network.leave_alone", "network.bbox", "network.signals_at")
 _EXTRAS = {"submitit_local": "slurm", "submitit_slurm": "slurm", "ray": "ray"}
 
 
@@ -68,10 +69,14 @@ class Command(Generic[T]):
     def quoted(self, word: str) -> str:
         """Hydra's grammar refuses accents and brackets outside quotes, and paths have both."""
         key, equals, value = word.partition("=")
+        if key == "network" and value.endswith((".sumocfg", ".xml", ".gz", ".osm")):
+            raise InputError(f"A file of your own is given as: network=custom network.path={value}")
+        if key in _LIST_KEYS and not value.startswith(("[", "null")):
+            raise InputError(f"{key} is a list, written in brackets: '{key}=[{value}]'")
         if not equals and not word.startswith("~"):
             raise InputError(f"Settings are written key=value, with no spaces, not {word!r}")
         is_text = key in _TEXT_KEYS and not re.match(r"['\"]|null$", value)
-        parts = [value] if os.path.exists(value) else value.split(",")  # noqa: PTH110 (never raises)
+        parts = [value] if os.path.exists(os.path.expanduser(value)) else value.split(",")  # noqa: PTH110, PTH111 (never raise)
         in_quotes = ",".join(QuotedString(part, Quote.single).with_quotes() for part in parts)
         for candidate in (word, f"{key}={in_quotes}")[is_text:]:
             with suppress(HydraException):
@@ -118,7 +123,9 @@ class Command(Generic[T]):
         if not group:
             return InputError(str(error).splitlines()[0])
         if group == "hydra/launcher" and option in _EXTRAS:
-            return InputError(f"{group}={option} needs an extra: pip install 'trafficlab[{_EXTRAS[option]}]'")
+            return InputError(
+                f"{group}={option} needs an extra. In the source: pip install '.[{_EXTRAS[option]}]'"
+            )
         return not_one_of(f"There is no {group}={option}", option, self.loader.get_group_options(group))
 
 

@@ -22,7 +22,7 @@ def _summary(row: dict[str, float]) -> str:
 
 def train(settings: TrainSettings) -> None:
     if not find_spec("sb3_contrib"):
-        raise InputError("Training needs an extra: pip install 'trafficlab[rl]'")
+        raise InputError("Training needs an extra. In the source: pip install '.[rl]'")
     from trafficlab.rl.training import Training
 
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)

@@ -13,7 +13,6 @@ from trafficlab.controllers.base import Controller
 from trafficlab.llm.model import open_model
 from trafficlab.llm.settings import LLMSettings
 from trafficlab.network.audit import audit
-from trafficlab.network.reader import read_network
 from trafficlab.network.source import NetworkSettings
 from trafficlab.network.timing import Timing
 from trafficlab.observation import Requests
@@ -55,7 +54,7 @@ def inputs_of(path, store, scenario="normal", seed=0, duration_s=None, **network
 
 
 def network_of(inputs):
-    return read_network(inputs.net_file, inputs.additional_files, inputs.leave_alone)
+    return inputs.read_network()
 
 
 def play(inputs, controller, folder, timing=None, simulator="libsumo"):

@@ -45,6 +45,21 @@ def test_a_time_of_day_plan_names_the_starting_program(case_inputs):
     assert len(states(network_of(case_inputs("time-of-day")))) == 2
 
 
+def test_a_plan_is_read_at_the_time_the_run_begins_and_from_an_included_file(tmp_path):
+    (tmp_path / "day.xml").write_text(
+        '<tlLogic id="C" programID="day"><phase duration="9" state="G"/></tlLogic>'
+    )
+    (tmp_path / "a.xml").write_text(
+        '<additional><include href="day.xml"/><WAUT id="w" startProg="off" period="86400">'
+        '<wautSwitch time="6:00:00" to="day"/><wautSwitch time="22:00:00" to="off"/></WAUT>'
+        '<wautJunction wautID="w" junctionID="C"/></additional>'
+    )
+    running = [
+        read_programs([tmp_path / "a.xml"], hour * 3600)["C"] is not None for hour in (5, 7, 23, 29, 31)
+    ]
+    assert running == [False, True, False, False, True]
+
+
 def test_nema_rings_become_the_pairs_they_can_show(tmp_path):
     rings = {"ring1": "1,2,0,4", "ring2": "5,6,0,8", "barrierPhases": "4,8", "coordinatePhases": "2,6"}
     body = "".join(f'<param key="{key}" value="{value}"/>' for key, value in rings.items())

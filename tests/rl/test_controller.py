@@ -78,7 +78,7 @@ train(TrainSettings())
     command = [sys.executable, "-c", script, "controller=rl", f"controller.policy={path}"]
     done = subprocess.run(command, capture_output=True, text=True, cwd=ROOT)
     assert done.stdout.strip() == str(path), done.stderr
-    assert "pip install 'trafficlab[rl]'" in done.stderr.splitlines()[-1]
+    assert "pip install '.[rl]'" in done.stderr.splitlines()[-1]
 
 
 def altered(path, header=(), **arrays):

@@ -22,7 +22,7 @@ from trafficlab.controllers.lookahead import Lookahead
 from trafficlab.controllers.max_pressure import MaxPressure
 from trafficlab.controllers.native import Native
 from trafficlab.controllers.team import Team
-from trafficlab.errors import InputError
+from trafficlab.errors import InputError, TrafficlabError
 from trafficlab.simulation import backends
 from trafficlab.tools import binary, top_elements
 
@@ -90,6 +90,16 @@ def test_other_peoples_scenarios_are_run_safely(tmp_path, config):
 def test_vehicles_that_can_enter_only_on_a_green_are_not_lost(case_inputs, tmp_path):
     metrics = play(case_inputs("fast-entry"), MaxPressure(), tmp_path)
     assert metrics["vehicles"] == metrics["arrived"] == 14
+
+
+@pytest.mark.parametrize("answer", [None, 1, {"C": 0}])
+def test_a_controller_that_returns_no_list_is_told_so(case_inputs, tmp_path, answer):
+    class Forgetful(RandomPhases):
+        def decide(self, observation):
+            return answer
+
+    with pytest.raises(TrafficlabError, match=r"decide\(\) must return a list"):
+        play(case_inputs("crossings"), Forgetful(), tmp_path)
 
 
 def test_a_users_own_ambulances_are_scored(case_inputs, tmp_path):

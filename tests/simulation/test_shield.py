@@ -21,7 +21,9 @@ NAMES = ["crossings", "joined-lights", "no-yellow-program", "never-green-link", 
 def drive(network, timing, seconds, ask, crowd=0.0, stuck=0.0, seed=0, tick_s=1.0):
     """Each light's states, and the longest that any link waited. Vehicles always wait at every link."""
     chance = random.Random(seed)
-    shield = Shield(network, timing, 0.0, lambda lanes: chance.random() < stuck, lambda turn, within_m: 0)
+    shield = Shield(
+        network, timing, 0.0, lambda mps, lanes: chance.random() < stuck, lambda turn, within_m: 0
+    )
     histories = [[(0.0, guard.state)] for guard in shield.guards]
     served = [n for n, link in enumerate(network.links) if network.lights[link.light].phases_serving(n)]
     roads = [n for n in served if network.links[n].movements]

@@ -2,6 +2,7 @@
 
 import math
 import xml.etree.ElementTree as ET
+from collections import Counter
 from itertools import pairwise
 
 from trafficlab.controllers.base import Program
@@ -42,10 +43,24 @@ class Actuated(Program):
             logic.extend(self._phases(Changes(self.setup.network, number, self.setup.timing)))
         return ET.tostring(root, encoding="unicode")
 
+    def _worthwhile(self, changes: Changes) -> list[int]:
+        """The phases, less those that only protect a turn from a shared lane.
+
+        With one of those in the program, SUMO ignores that lane's detector while the turn gives way.
+        """
+        links = [self.setup.network.links[link] for link in changes.light.links]
+        users = Counter(
+            lane for link in links for lane in {movement.from_lane for movement in link.movements}
+        )
+        shared = [any(users[movement.from_lane] > 1 for movement in link.movements) for link in links]
+        needed = changes.light.needed_phases()
+        protects = changes.ranks > changes.ranks[needed].max(axis=0)
+        return [n for n, row in enumerate(protects) if n in needed or not (row & shared).any()]
+
     def _phases(self, changes: Changes) -> list[ET.Element]:
         """Each green with its walk signals, then the steps from each green to those that may follow."""
         min_green_s = self.setup.timing.min_green_s
-        following = _following(changes)
+        following = _following(changes, self._worthwhile(changes))
         phases: list[ET.Element] = []
 
         def add(state: str, least_s: float) -> None:
@@ -54,9 +69,10 @@ class Actuated(Program):
                 ET.Element("phase", state=state, duration=f"{duration_s:g}", next=str(len(phases) + 1))
             )
 
-        entries, greens = [], []
-        for number, phase in enumerate(changes.light.phases):
-            entries.append(len(phases))
+        entries: dict[int, int] = {}
+        greens = []
+        for number in following:
+            phase, entries[number] = changes.light.phases[number], len(phases)
             green_s = min_green_s
             if walks := changes.walks[number]:
                 add(phase.state, min_green_s)
@@ -65,7 +81,7 @@ class Actuated(Program):
             add(changes.steady[number], green_s)
             greens.append(phases[-1])
         cycle_s = sum(float(phase.attrib["duration"]) for phase in phases)
-        for number, green in enumerate(greens):
+        for number, green in zip(following, greens, strict=True):
             ways = []
             for after in following[number]:
                 steps = _steps(changes, number, after)
@@ -85,18 +101,17 @@ class Actuated(Program):
         return phases
 
 
-def _following(changes: Changes) -> list[list[int]]:
+def _following(changes: Changes, cycle: list[int]) -> dict[int, list[int]]:
     """For each phase, the next ones in the cycle up to the first that cannot be skipped.
 
     The phases that cannot be skipped serve every link and crossing between them, with or without a detector.
     """
-    needed, count = changes.light.needed_phases(), len(changes.steady)
-    following = []
-    for phase in range(count):
-        order = [(phase + step) % count for step in range(1, max(count, 2))]
-        following.append(
-            order[: next((n for n, after in enumerate(order) if after in needed), len(order)) + 1]
-        )
+    needed, following = changes.light.needed_phases(), {}
+    for place, phase in enumerate(cycle):
+        order = cycle[place + 1 :] + cycle[:place] or [phase]
+        following[phase] = order[
+            : next((n for n, after in enumerate(order) if after in needed), len(order)) + 1
+        ]
     return following
 
 

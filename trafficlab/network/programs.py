@@ -1,5 +1,6 @@
 """Signal programs: which one is active, and the phases and clearance times that it implies."""
 
+import gzip
 import xml.etree.ElementTree as ET
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -110,12 +111,25 @@ def _elements(files: Iterable[Path]) -> Iterator[ET.Element]:
     for file in files:
         for element in top_elements(file):
             if element.tag == "include":
-                yield from _elements([file.parent / element.attrib["href"]])
+                included = file.parent / element.attrib["href"]
+                with (gzip.open if included.suffix == ".gz" else open)(included, "rb") as stream:
+                    root = ET.parse(stream).getroot()  # It may be a single program, with nothing around it.
+                yield from [root] if root.tag == "tlLogic" else _elements([included])
             else:
                 yield element
 
 
-def read_programs(files: Iterable[Path]) -> dict[str, SignalProgram | None]:
+def _planned(plan: ET.Element, time_s: float) -> str:
+    """The program that a time-of-day plan has running at a time."""
+    since_s, period_s = time_s - _seconds(plan, "refTime"), _seconds(plan, "period")
+    switches = sorted((_seconds(switch, "time"), switch.attrib["to"]) for switch in plan.iter("wautSwitch"))
+    name = plan.attrib["startProg"]
+    if switches and 0 < period_s <= since_s:
+        name, since_s = switches[-1][1], since_s % period_s
+    return next((to for at_s, to in reversed(switches) if at_s <= since_s), name)
+
+
+def read_programs(files: Iterable[Path], begin_s: float = 0.0) -> dict[str, SignalProgram | None]:
     """The program that each light starts with, or None where it is switched off.
 
     SUMO runs the one loaded last, unless a time-of-day plan names another.
@@ -136,9 +150,9 @@ def read_programs(files: Iterable[Path]) -> dict[str, SignalProgram | None]:
             if steps or name == "off":  # Otherwise it only moves the offset of a loaded program.
                 active[light] = name
         elif element.tag == "WAUT":
-            plans[element.attrib["id"]] = element.attrib["startProg"]
+            plans[element.attrib["id"]] = _planned(element, begin_s)
         elif element.tag == "wautJunction":
             light, name = element.attrib["junctionID"], plans.get(element.attrib["wautID"], "")
-            if (light, name) in loaded:
+            if (light, name) in loaded or name == "off":
                 active[light] = name
     return {light: loaded.get((light, name)) for light, name in active.items()}

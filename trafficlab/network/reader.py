@@ -28,11 +28,14 @@ def load_net(net_file: Path) -> Any:
 
 
 def read_network(
-    net_file: Path, additional_files: Sequence[Path] = (), leave_alone: Collection[str] = ()
+    net_file: Path,
+    additional_files: Sequence[Path] = (),
+    leave_alone: Collection[str] = (),
+    begin_s: float = 0.0,
 ) -> Network:
     net = load_net(net_file)
     layouts = read_layout(net)
-    programs = read_programs([net_file, *additional_files])
+    programs = read_programs([net_file, *additional_files], begin_s)
     everything = sorted({light.getID() for light in net.getTrafficLights()} | set(programs))
     for name in leave_alone:
         if name not in everything:

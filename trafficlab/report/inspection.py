@@ -70,7 +70,9 @@ class Inspection:
 def inspect(settings: NetworkSettings, timing: Timing, out: Path) -> Inspection:
     """The network is checked and imported as for a sweep on `out`, which then finds it ready."""
     city = City(settings, out.absolute() / "inputs")
-    network = read_network(city.net, files_of(city.options, "additional-files"), settings.leave_alone)
+    network = read_network(
+        city.net, files_of(city.options, "additional-files"), settings.leave_alone, city.begin_s
+    )
     lights = [_light(network, number, timing) for number in range(len(network.lights))]
     traffic = "Its traffic is generated."
     if user := city.user:

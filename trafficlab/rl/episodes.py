@@ -5,7 +5,6 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from trafficlab.network.reader import read_network
 from trafficlab.network.source import NETWORKS, NetworkSettings
 from trafficlab.scenarios.build import build_inputs
 from trafficlab.scenarios.inputs import Inputs
@@ -36,7 +35,7 @@ class Episodes:
         self._store = Path(self._scratch.name)
         inputs = self._build(0, self._demand)
         self._shared = set(self._store.iterdir())
-        self.network = read_network(inputs.net_file, inputs.additional_files, inputs.leave_alone)
+        self.network = inputs.read_network()
 
     def inputs(self, seed: int, demand_scale: float = 1.0) -> Inputs:
         """The files of the episode before are deleted."""

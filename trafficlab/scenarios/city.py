@@ -63,6 +63,10 @@ class City:
         return read_roads(self.net, self._additional_files)
 
     @property
+    def begin_s(self) -> float:
+        return self.user.begin_s if self.user else 0.0
+
+    @property
     def _additional_files(self) -> tuple[Path, ...]:
         return files_of(self.options, "additional-files")
 
@@ -102,7 +106,9 @@ class City:
             )
         controlled = self._fact(
             "controlled",
-            lambda _: [light.id for light in read_network(self.net, self._additional_files).lights],
+            lambda _: [
+                light.id for light in read_network(self.net, self._additional_files, (), self.begin_s).lights
+            ],
         )
         if set(controlled) <= set(leave_alone):
             yield (

@@ -4,6 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from trafficlab.network.model import Network
+from trafficlab.network.reader import read_network
+
 
 @dataclass(frozen=True)
 class Incident:
@@ -36,3 +39,6 @@ class Inputs:
     """Ids of lights that the user wants left on their own program."""
     options: Mapping[str, str | Sequence[Path]] = field(default_factory=dict, compare=False)
     """What `config` says, by SUMO's name for each option."""
+
+    def read_network(self) -> Network:
+        return read_network(self.net_file, self.additional_files, self.leave_alone, self.begin_s)

@@ -9,11 +9,12 @@ from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
+import numpy as np
 from sumolib.miscutils import parseTime
 
 from trafficlab.controllers.base import Controller, Program, Setup
+from trafficlab.errors import TrafficlabError
 from trafficlab.network.model import Network
-from trafficlab.network.reader import read_network
 from trafficlab.network.timing import Timing
 from trafficlab.observation import Observation, Requests
 from trafficlab.scenarios.inputs import Inputs
@@ -140,6 +141,10 @@ class Episode(Simulation):
             wanted = self._sensors.links_wanted_from_outside().union(vehicles.link.tolist())
             shield.note_demand(now_s, sorted(wanted), self._walkers)
         if not isinstance(requests, Requests):
+            if not isinstance(requests, list | tuple | range | np.ndarray):
+                raise TrafficlabError(
+                    f"decide() must return a list with a phase for each light, not {requests!r:.60}"
+                )
             requests = Requests(requests)
         for light, state in shield.step(now_s, requests, self._walkers):
             self.show(light, state)
@@ -162,10 +167,13 @@ def run_episode(
     on_tick: Callable[[float], None] | None = None,
 ) -> EpisodeLog:
     """Run a controller to the end, leaving tripinfo.xml.gz, signals.xml.gz and sumo.log in `folder`."""
-    network = read_network(inputs.net_file, inputs.additional_files, inputs.leave_alone)
+    network = inputs.read_network()
     flows = partial(turning_flows_vph, inputs)
     step_s = float(parseTime(inputs.options.get("step-length", "1")))
-    controller.start(Setup(network, timing, inputs.seed, inputs.begin_s, flows, model, step_s))
+    controller.setup = Setup(
+        network, timing, inputs.seed, inputs.begin_s, flows, model, step_s
+    )  # In case its own `start` does not keep it.
+    controller.start(controller.setup)
     if isinstance(controller, Program):
         programs = controller.programs()
         take_over = [light.id for light in network.lights] if programs else []

@@ -12,6 +12,8 @@ from typing import NamedTuple
 from trafficlab.network.model import GREEN, PRIORITY, Network
 
 SHORT_LINK_M = 30.0
+CRAWLING_MPS = 5.0
+"""At such lights a vehicle this slow counts as stuck: a turner could cut in ahead of it and trap it."""
 _WANTED_WITHIN_M = 70.0
 _FILLS_THE_LINK = 3
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import compress
+from itertools import chain, compress
 from typing import Any
 
 from trafficlab.network.model import Network
@@ -130,5 +130,6 @@ class Sensors:
         inside = sum(map(self._api.lane.getLastStepVehicleNumber, turn.inside_lanes))
         return int(inside) + self._approaches.bound_for(turn.link, within_m)
 
-    def is_stuck(self, lanes: Sequence[str]) -> bool:
-        return any(map(self._api.lane.getLastStepHaltingNumber, lanes))
+    def is_stuck(self, below_mps: float, lanes: Sequence[str]) -> bool:
+        vehicles = chain.from_iterable(map(self._api.lane.getLastStepVehicleIDs, lanes))
+        return any(self._api.vehicle.getSpeed(vehicle) < below_mps for vehicle in vehicles)

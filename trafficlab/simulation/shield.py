@@ -1,14 +1,15 @@
 """The safety shield: it turns any controller's requests into signal states that keep the rules."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from trafficlab.errors import TrafficlabError
 from trafficlab.network.model import Network
 from trafficlab.network.timing import Timing
-from trafficlab.observation import Requests, Walkers
-from trafficlab.simulation.guard import Guard, IsStuck
-from trafficlab.simulation.interlocks import Turn, find_interlocks, untangle
+from trafficlab.observation import HALTED_MPS, Requests, Walkers
+from trafficlab.simulation.guard import Guard
+from trafficlab.simulation.interlocks import CRAWLING_MPS, Turn, find_interlocks, untangle
 from trafficlab.simulation.longest_red import CHECK_EVERY_S, LongestRed
 
 
@@ -26,12 +27,16 @@ class Shield:
         network: Network,
         timing: Timing,
         begin_s: float,
-        is_stuck: IsStuck,
+        is_stuck: Callable[[float, Sequence[str]], bool],
         turners: Callable[[Turn, float], int],
     ) -> None:
         self._interlocks, self._turners = find_interlocks(network), turners
         self._network = network
-        self.guards = [Guard(network, n, timing, begin_s, is_stuck) for n in range(len(network.lights))]
+        tight = {turn.light for pair in self._interlocks for turn in pair}
+        self.guards = [
+            Guard(network, n, timing, begin_s, partial(is_stuck, CRAWLING_MPS if n in tight else HALTED_MPS))
+            for n in range(len(network.lights))
+        ]
         self._longest_reds = [LongestRed(guard.changes, timing) for guard in self.guards]
         self._phases = [range(len(light.phases)) for light in network.lights]
         self.signals = [guard.signal() for guard in self.guards]

@@ -8,7 +8,6 @@ import numpy as np
 
 from trafficlab.errors import InputError
 from trafficlab.llm.recording import read_calls
-from trafficlab.network.reader import read_network
 from trafficlab.report.geometry import read_geometry
 from trafficlab.report.pages import viewer_path, write_page
 from trafficlab.results.run_folder import CALLS, Run
@@ -23,7 +22,7 @@ def write_viewer(run: Run) -> str:
     if not run.is_whole():
         raise InputError(f"A file of {run.folder} is gone or has changed. Repeat the sweep's command.")
     inputs, signals, episode = stored_inputs(run), read_signals(run), run.episode()
-    network = read_network(inputs.net_file, inputs.additional_files, inputs.leave_alone)
+    network = inputs.read_network()
     lights = {light.id: light for light in network.lights}
     spans = [
         phase_spans(network, lights[name], signals[name], inputs.end_s) if name in lights else []

@@ -1,7 +1,7 @@
 # @package _global_
-# Every controller that needs neither a model nor training. Add network=... for another network.
+# Every controller that needs no language model. Add network=... for another network.
 hydra:
   sweeper:
     params:
-      controller: native,fixed,actuated,mp,lookahead
+      controller: native,fixed,actuated,mp,lookahead,rl
       seed: range(0,10)

@@ -33,4 +33,5 @@ def plan(
     """Takes bare arrays, because Numba is slow to unpack named tuples that come from Python."""
     tables = Tables(links, foes, first_links, phases, mode, start_s, change_s, min_green_s, between_s)
     vehicles = Vehicles(link, distance_m, speed_mps, wait_s, then_link, then_distance_m)
-    return plan_all(tables, Tuning(*to_fixed_tuple(tuning, _TUNINGS)), lights, vehicles, waiting)
+    values = to_fixed_tuple(tuning, _TUNINGS)  # type: ignore[call-arg]  # Numba supplies the first argument.
+    return plan_all(tables, Tuning(*values), lights, vehicles, waiting)

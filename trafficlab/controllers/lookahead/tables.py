@@ -25,11 +25,11 @@ class Tuning(NamedTuple):
     """A moving vehicle brakes for a red this long before it would reach the line."""
     yellow_use_s: float = 0.1
     """A queued vehicle this near the line when its green ends still passes."""
-    own_speed_weight: float = 0.4
+    own_speed_weight: float = 0.6
     """How far a cruising vehicle is expected to keep its own speed rather than the usual one."""
-    busy_cost: float = 0.45
+    busy_cost: float = 0.35
     """For each second until a plan leaves the light free for whoever comes next."""
-    stopping_s: float = 3.0
+    stopping_s: float = 3.3
     """A delay this long brings a moving vehicle to a stop."""
     stop_cost: float = 2.2
     """Lost in speeding up again, beyond the wait itself."""
@@ -40,11 +40,11 @@ class Tuning(NamedTuple):
     """For the square of the vehicles beyond `crowd`: near saturation, lost green is never made up."""
     patience_s: float = 90.0
     """A wait this long doubles the weight of further waiting."""
-    far_weight: float = 0.92
+    far_weight: float = 0.87
     """Of a vehicle 15 s away, against one at the line: later plans can still suit it."""
-    gap_s: float = 9.0
+    gap_s: float = 9.5
     """What a yielding vehicle needs in the opposing stream."""
-    stop_first_s: float = 7.0
+    stop_first_s: float = 9.0
     """Lost by turning on red."""
     blocked_s: float = 12.0
     """How long a vehicle that stands with room ahead of it is expected to stay."""
@@ -56,9 +56,9 @@ class Tuning(NamedTuple):
     """How long a full exit is expected to stay full."""
     announced_weight: float = 0.8
     """Of a vehicle that has a green at the light before."""
-    between_weight: float = 0.9
+    between_weight: float = 0.65
     """Of one that has left that light, and is not yet in range."""
-    held_weight: float = 0.28
+    held_weight: float = 0.21
     """Of a vehicle that has a red at the light before."""
     held_s: float = 12.0
     """How long that red is expected to last after its light is free to change."""
@@ -70,7 +70,7 @@ class Tuning(NamedTuple):
     """Added for a vehicle on a link so short that it stands in the way at the light before."""
     yielding_s: float = 0.85
     """Lost by giving way even when there is a gap."""
-    turn_pace: float = 0.7
+    turn_pace: float = 0.45
     """A stop costs less if a vehicle slows for its turn anyway: the ratio of the speeds to this power."""
     inside_weight: float = 1.0
     """Of a turner that waits inside the junction."""
