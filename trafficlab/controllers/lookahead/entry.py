@@ -33,5 +33,5 @@ def plan(
     """Takes bare arrays, because Numba is slow to unpack named tuples that come from Python."""
     tables = Tables(links, foes, first_links, phases, mode, start_s, change_s, min_green_s, between_s)
     vehicles = Vehicles(link, distance_m, speed_mps, wait_s, then_link, then_distance_m)
-    values = to_fixed_tuple(tuning, _TUNINGS)  # type: ignore[call-arg]  # Numba supplies the first argument.
+    values: tuple[float, ...] = to_fixed_tuple(tuning, _TUNINGS)  # type: ignore[call-arg]
     return plan_all(tables, Tuning(*values), lights, vehicles, waiting)
