@@ -1,4 +1,7 @@
+import multiprocessing
+import pickle
 import re
+import tempfile
 import warnings
 
 import gymnasium
@@ -162,3 +165,25 @@ def test_the_docs_example_trains_with_stable_baselines():
     exec(EXAMPLES[1], names := {})
     assert names["model"].num_timesteps == 768
     assert names["model"].logger.name_to_value["train/n_updates"] > 0
+
+
+def test_copies_outlive_the_original_and_closing_leaves_no_files(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    original = NetworkEnv("tunis", duration_s=30)
+    expected = [step[1] for step in run(original, keep, 100)]
+    copies = [pickle.loads(pickle.dumps(original)) for _ in range(2)]
+    del original
+    for env in copies * 2:
+        assert [step[1] for step in run(env, keep, 100)] == expected
+        env.close()
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_forked_process_leaves_its_parents_files_alone():
+    episodes = Episodes("tunis", "normal", "low", 60)
+    inputs = episodes.inputs(1)
+    child = multiprocessing.get_context("fork").Process(target=lambda: (episodes.inputs(2), episodes.close()))
+    child.start()
+    child.join()
+    assert child.exitcode == 0
+    assert inputs.config.exists()

@@ -1,9 +1,12 @@
 """The SUMO input of one episode after another."""
 
+import os
 import shutil
 import tempfile
+import weakref
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from trafficlab.network.source import NETWORKS, NetworkSettings
 from trafficlab.scenarios.build import build_inputs
@@ -14,8 +17,18 @@ FIRST_DRAWN_SEED = 10_000
 """Seeds that are drawn at random start here, clear of those for benchmarks and validation."""
 
 
+def _remove(folder: Path, owner_pid: int) -> None:
+    if os.getpid() == owner_pid:  # A forked process inherits the duty, but not the folder.
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 class Episodes:
-    """Builds inputs in a temporary folder that does not grow, however long the training."""
+    """Builds inputs in a temporary folder that does not grow, however long the training.
+
+    A copy, whether pickled or forked, makes a folder of its own: each deletes what the others would read.
+    """
+
+    _owner_pid: int | None = None
 
     def __init__(
         self,
@@ -31,17 +44,31 @@ class Episodes:
         self._scenario = ScenarioSettings(scenario) if isinstance(scenario, str) else scenario
         self._demand = DemandSettings(demand) if isinstance(demand, str) else demand
         self._duration_s = duration_s
-        self._scratch = tempfile.TemporaryDirectory(prefix="trafficlab-")
-        self._store = Path(self._scratch.name)
-        inputs = self._build(0, self._demand)
-        self._shared = set(self._store.iterdir())
-        self.network = inputs.read_network()
+        self.network = self._open().read_network()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_owner_pid": None, "_cleanup": None}
+
+    def close(self) -> None:
+        """Delete the folder. The next episode, if there is one, makes another."""
+        if self._owner_pid:
+            self._owner_pid = None
+            self._cleanup()
 
     def inputs(self, seed: int, demand_scale: float = 1.0) -> Inputs:
         """The files of the episode before are deleted."""
+        if self._owner_pid != os.getpid():
+            self._open()
         for folder in set(self._store.iterdir()) - self._shared:
             shutil.rmtree(folder)
         return self._build(seed, replace(self._demand, scale=self._demand.scale * demand_scale))
+
+    def _open(self) -> Inputs:
+        self._store = Path(tempfile.mkdtemp(prefix="trafficlab-"))
+        self._cleanup = weakref.finalize(self, _remove, self._store, os.getpid())
+        inputs = self._build(0, self._demand)
+        self._shared, self._owner_pid = set(self._store.iterdir()), os.getpid()
+        return inputs
 
     def _build(self, seed: int, demand: DemandSettings) -> Inputs:
         return build_inputs(self._network, self._scenario, demand, seed, self._duration_s, self._store)

@@ -98,7 +98,7 @@ class NetworkEnv(ParallelEnv):
             raise InputError(f"There is no light {unknown[0]!r}. The lights are {', '.join(numbers)}")
         if not lights:
             raise InputError("There is no light to control")
-        self.close()
+        self.end_episode()
         self._lights = {light: numbers[light] for light in lights}
         self._others = self._controller if len(self._lights) < len(numbers) else None
         self.possible_agents = list(self._lights)
@@ -118,7 +118,7 @@ class NetworkEnv(ParallelEnv):
 
         The option `demand_scale` multiplies this episode's generated traffic.
         """
-        self.close()
+        self.end_episode()
         if seed is not None and seed >= 0:
             self.np_random = np.random.default_rng(seed)
         if seed is None or seed > MAX_SEED:  # Libraries draw seeds of more bits than SUMO takes.
@@ -154,7 +154,7 @@ class NetworkEnv(ParallelEnv):
         values = self._reward(before, self.observation)
         rewards = {agent: float(values[light]) for agent, light in self._lights.items()}
         if episode.done:
-            self.close()
+            self.end_episode()
             if self._record:
                 metrics = trip_metrics(self._record / TRIPINFO, episode.log.span_s, episode.log.ev_types)
                 infos = {agent: info | {"metrics": metrics} for agent, info in infos.items()}
@@ -167,13 +167,22 @@ class NetworkEnv(ParallelEnv):
             infos,
         )
 
-    def close(self) -> None:
+    def end_episode(self) -> None:
+        """Stop SUMO, and keep the built network for the next episode."""
         episode, self._episode, self.agents = self._episode, None, []
         if episode:
             episode.close()
 
+    def close(self) -> None:
+        self.end_episode()
+        self._episodes.close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy has the settings but not the episode, and starts with `reset`."""
+        return vars(self) | dict.fromkeys(["_episode", "_observer", "_reward", "_masker"]) | {"agents": []}
+
     def __del__(self) -> None:
-        self.close()  # Otherwise it would keep libsumo from every later environment.
+        self.end_episode()  # Otherwise it would keep libsumo from every later environment.
 
     def _look(self, episode: Episode) -> tuple[ByAgent, ByAgent]:
         self.observation = episode.observe()

@@ -94,7 +94,7 @@ class Training:
             lock = FileLock(self.folder / ".lock").acquire(timeout=0)
         except Timeout:
             raise InputError(f"The same training is already running in {self.folder}") from None
-        with lock:
+        with lock, closing(self._env), closing(self._validation):
             self._resume()
             self._run_rounds(on_progress, on_round)
 
@@ -142,8 +142,10 @@ class Training:
             on_progress(done + min(len(rewards) * settings.decision_s / settings.round_s, 1))
             return True
 
-        with closing(self._env):  # Validation needs libsumo next.
+        try:
             learner.learn(-(-settings.round_s // settings.decision_s) * self._lights.num_envs, on_step)
+        finally:
+            self._env.end_episode()  # Validation needs libsumo next.
         return {
             "round": done + 1,
             STEP: len(rewards) * settings.decision_s + (self.rounds[-1][STEP] if done else 0),
