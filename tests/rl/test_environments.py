@@ -127,6 +127,12 @@ def test_inputs_do_not_pile_up():
         ({"light": "nowhere"}, "no light 'nowhere'"),
         ({"others": Native()}, "Native cannot run the other lights"),
         ({"scenario": "riot"}, "must be one of"),
+        ({"demand": 1.5}, "demand must be a name"),
+        ({"timing": "resco"}, "timing must be a Timing"),
+        ({"others": "mp"}, "others must be a controller"),
+        ({"lights": "C"}, "lights must be a list"),
+        ({"reward": "queue"}, "reward must be a class"),
+        ({"reward": lambda _before, _after: [0]}, "reward must be a class"),
     ],
 )
 def test_bad_settings_are_named(settings, message):
@@ -138,6 +144,10 @@ def test_bad_steps_are_named():
     with LightEnv(CROSSINGS) as env:
         with pytest.raises(TrafficlabError, match="call reset"):
             env.step(0)
+        with pytest.raises(TrafficlabError, match="call reset"):
+            env.action_masks()
+        with pytest.raises(InputError, match="seed must be a whole number"):
+            env.parallel.reset(1.5)
         env.reset()
         for action in (-1, 99, 0.5, None):
             with pytest.raises(InputError, match="must be in Discrete"):
@@ -187,3 +197,20 @@ def test_a_forked_process_leaves_its_parents_files_alone():
     child.join()
     assert child.exitcode == 0
     assert inputs.config.exists()
+
+
+@pytest.mark.parametrize("values", [[1.0, 2.0], 1.0, {"C": 1.0}])
+def test_a_reward_must_have_one_entry_for_each_light(values):
+    with LightEnv(CROSSINGS, reward=lambda _setup: lambda _before, _after: values) as env:
+        env.reset(seed=100)
+        with pytest.raises(InputError, match="an entry for each of the network's 1 lights"):
+            env.step(0)
+
+
+def test_paths_hold_when_the_working_directory_changes(tmp_path, monkeypatch):
+    monkeypatch.chdir(CROSSINGS.parent)
+    env = NetworkEnv(CROSSINGS.name, duration_s=10)
+    monkeypatch.chdir(tmp_path)
+    assert len(run(env, keep, 100)) == 2
+    with pytest.raises(InputError, match=r"Tunis does not exist.* one of .*tunis"):
+        NetworkEnv("Tunis")

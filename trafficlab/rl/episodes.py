@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from trafficlab.errors import InputError
 from trafficlab.network.source import NETWORKS, NetworkSettings
 from trafficlab.scenarios.build import build_inputs
 from trafficlab.scenarios.inputs import Inputs
@@ -15,6 +16,16 @@ from trafficlab.scenarios.settings import DemandSettings, ScenarioSettings
 
 FIRST_DRAWN_SEED = 10_000
 """Seeds that are drawn at random start here, clear of those for benchmarks and validation."""
+
+
+def _settings_of(network: str | Path) -> NetworkSettings:
+    if isinstance(network, str) and network in NETWORKS:
+        return NetworkSettings(network)
+    path = Path(network).expanduser().absolute()  # Tuning libraries change the working directory.
+    if not path.exists():
+        names = ", ".join(name for name in NETWORKS if name != "custom")
+        raise InputError(f"{path} does not exist. A network is a file, or one of {names}")
+    return NetworkSettings("custom", str(path))
 
 
 def _remove(folder: Path, owner_pid: int) -> None:
@@ -38,8 +49,7 @@ class Episodes:
         duration_s: float | None,
     ) -> None:
         if not isinstance(network, NetworkSettings):
-            named = isinstance(network, str) and network in NETWORKS
-            network = NetworkSettings(str(network)) if named else NetworkSettings("custom", str(network))
+            network = _settings_of(network)
         self._network = network
         self._scenario = ScenarioSettings(scenario) if isinstance(scenario, str) else scenario
         self._demand = DemandSettings(demand) if isinstance(demand, str) else demand

@@ -1,5 +1,6 @@
 """What agents observe and are rewarded for. Each is a class that an environment makes anew every episode."""
 
+import inspect
 from typing import Any, Protocol
 
 import numpy as np
@@ -7,6 +8,8 @@ from gymnasium import spaces
 
 from trafficlab.controllers.base import Setup
 from trafficlab.controllers.rl.features import FEATURES, LARGEST, Features
+from trafficlab.errors import InputError
+from trafficlab.network.model import Network
 from trafficlab.observation import Floats, Observation
 
 
@@ -21,6 +24,27 @@ class Observer(Protocol):
 class Reward(Protocol):
     def __call__(self, before: Observation, after: Observation) -> Any:
         """An array or a list, with a number for every light of the network."""
+
+
+def check_maker(role: str, maker: Any) -> None:
+    try:
+        inspect.signature(maker).bind("setup")
+    except TypeError:
+        raise InputError(
+            f"{role} must be a class that is made from a Setup, not {maker!r}. See docs/learning.md"
+        ) from None
+
+
+def per_light(role: str, values: Any, network: Network) -> Any:
+    """With an entry too few or too many, agents would silently get each other's."""
+    listed = isinstance(values, list | tuple) or np.ndim(values) > 0
+    if not listed or len(values) != len(network.lights):
+        raise InputError(
+            f"The {role} must return a list or an array with an entry for each of the network's "
+            f"{len(network.lights)} lights, agent or not, in the order of setup.network.lights. "
+            f"It returned {f'{len(values)} entries' if listed else f'a {type(values).__name__}'}"
+        )
+    return values
 
 
 class PhaseFeatures:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from functools import partial
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
@@ -21,13 +22,19 @@ from trafficlab.observation import Observation, Requests
 from trafficlab.results.metrics import trip_metrics
 from trafficlab.results.run_folder import TRIPINFO
 from trafficlab.rl.episodes import FIRST_DRAWN_SEED, Episodes
-from trafficlab.rl.feedback import LostTime, Observer, PhaseFeatures, Reward
+from trafficlab.rl.feedback import LostTime, Observer, PhaseFeatures, Reward, check_maker, per_light
 from trafficlab.scenarios.build import MAX_SEED
 from trafficlab.scenarios.settings import DemandSettings, ScenarioSettings
 from trafficlab.simulation.episode import Episode
 from trafficlab.simulation.flows import turning_flows_vph
 
 ByAgent = dict[str, Any]
+
+
+def _check_kinds(**arguments: tuple[object, Any, str]) -> None:
+    for name, (value, kind, expected) in arguments.items():
+        if not isinstance(value, kind):
+            raise InputError(f"{name} must be {expected}, not {value!r}")
 
 
 class _Unsampled(Episode):
@@ -74,17 +81,26 @@ class NetworkEnv(ParallelEnv):
     ) -> None:
         if not isinstance(decision_s, int | np.integer) or decision_s < 1:
             raise InputError(f"decision_s must be a whole number of seconds, 1 or more, not {decision_s!r}")
+        _check_kinds(
+            scenario=(scenario, str | ScenarioSettings, "a name or ScenarioSettings"),
+            demand=(demand, str | DemandSettings, "a name or DemandSettings"),
+            duration_s=(duration_s, Real | None, "a number"),
+            timing=(timing, Timing | None, "a Timing, such as trafficlab.network.timing.RESCO"),
+            others=(others, Controller | None, "a controller, such as MaxPressure()"),
+        )
         if others and (isinstance(others, Program) or others.uses_model):
             raise InputError(
                 f"{type(others).__name__} cannot run the other lights: that takes a controller which asks "
                 "for phases and uses no model. Lights in network.leave_alone keep their own program"
             )
+        check_maker("observer", observer)
+        check_maker("reward", reward)
         self._episodes = Episodes(network, scenario, demand, duration_s)
         self.network = self._episodes.network
         self.decision_s = decision_s
         self._timing, self._simulator = timing or Timing(), simulator
         self._make_observer, self._make_reward = observer, reward
-        self._record = Path(record) if record else None
+        self._record = Path(record).expanduser().absolute() if record else None
         self.np_random = np.random.default_rng()
 
         self._controller = others or MaxPressure()
@@ -94,6 +110,8 @@ class NetworkEnv(ParallelEnv):
     def choose_agents(self, lights: Sequence[str]) -> None:
         """Make these lights the agents, and leave the rest to `others`. It ends a running episode."""
         numbers = {light.id: number for number, light in enumerate(self.network.lights)}
+        if isinstance(lights, str):
+            raise InputError(f"lights must be a list of ids, such as [{lights!r}]")
         if unknown := [light for light in lights if light not in numbers]:
             raise InputError(f"There is no light {unknown[0]!r}. The lights are {', '.join(numbers)}")
         if not lights:
@@ -118,6 +136,7 @@ class NetworkEnv(ParallelEnv):
 
         The option `demand_scale` multiplies this episode's generated traffic.
         """
+        _check_kinds(seed=(seed, Integral | None, "a whole number"))
         self.end_episode()
         if seed is not None and seed >= 0:
             self.np_random = np.random.default_rng(seed)
@@ -151,7 +170,7 @@ class NetworkEnv(ParallelEnv):
             if episode.done:
                 break
         observations, infos = self._look(episode)
-        values = self._reward(before, self.observation)
+        values = per_light("reward", self._reward(before, self.observation), self.network)
         rewards = {agent: float(values[light]) for agent, light in self._lights.items()}
         if episode.done:
             self.end_episode()
@@ -187,13 +206,15 @@ class NetworkEnv(ParallelEnv):
     def _look(self, episode: Episode) -> tuple[ByAgent, ByAgent]:
         self.observation = episode.observe()
         self._masks = self._masker(self.observation)
-        views, masks = self._observer(self.observation), self._masks.astype(np.int8)
+        views = per_light("observer", self._observer(self.observation), self.network)
+        masks = self._masks.astype(np.int8)
         return (
             {agent: views[light] for agent, light in self._lights.items()},
             {agent: {"action_mask": masks[light]} for agent, light in self._lights.items()},
         )
 
     def _wishes(self, actions: Mapping[str, Any]) -> list[int]:
+        _check_kinds(actions=(actions, Mapping, "a dict from agent to phase"))
         wishes = [signal.phase for signal in self.observation.signals]
         for agent, action in actions.items():
             if agent not in self._lights:

@@ -5,7 +5,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from trafficlab.errors import InputError
+from trafficlab.errors import InputError, TrafficlabError
 from trafficlab.rl.parallel import NetworkEnv
 
 
@@ -41,6 +41,8 @@ class LightEnv(gymnasium.Env[Any, Any]):
 
     def action_masks(self) -> np.ndarray:
         """The name under which sb3-contrib looks for the mask."""
+        if not hasattr(self, "_mask"):
+            raise TrafficlabError("There is no mask yet: call reset()")
         return self._mask.astype(bool)
 
     def close(self) -> None:
