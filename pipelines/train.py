@@ -27,9 +27,10 @@ def train(settings: TrainSettings) -> None:
 
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
     training = Training(settings)
+    repeat = "repeat the command without force=true" if settings.force else "repeat the command"
     if settings.simulator == "libsumo" and (advice := backends.advice()):
         console.print(advice)
-    console.print(f"Training in {training.folder}\nAfter an interruption, repeat the command to carry on.")
+    console.print(f"Training in {training.folder}\nAfter an interruption, {repeat} to carry on.")
     columns = *Progress.get_default_columns(), TimeElapsedColumn()
     with Progress(*columns, console=console, transient=True, refresh_per_second=2) as progress:
         task = progress.add_task("Training", total=settings.rounds)
@@ -41,7 +42,7 @@ def train(settings: TrainSettings) -> None:
     setting = shlex.quote(f"controller.policy={training.policy}")
     console.print(f"Run it: python -m pipelines.bench controller=rl {setting}")
     if problem := training.mlflow_problem:
-        console.print(f"MLflow is not up to date ({problem}). Repeat the command to log the rest.")
+        console.print(f"MLflow is not up to date ({problem}). To log the rest, {repeat}.")
     else:
         console.print(f"Learning curves: {how_to_open(training.out)}")
 

@@ -111,6 +111,9 @@ def test_it_learns_on_a_users_scenario_and_a_bad_checkpoint_is_named(case_inputs
     torch.save({"format": 2}, checkpoint)
     with pytest.raises(InputError, match="has format 2"):
         training.run()
+    checkpoint.unlink()
+    with pytest.raises(InputError, match=r"no checkpoint.pt beside it.*force=true"):
+        training.run()
     assert training.policy.read_bytes() == policy
 
 
@@ -136,3 +139,27 @@ def test_numpy_scores_as_torch_does():
 def test_bad_settings_are_named(word, message):
     with pytest.raises(InputError, match=message):
         settings_of(word)
+
+
+def test_a_round_reaches_the_end_of_a_scenario_and_force_is_not_to_be_repeated(tmp_path, no_mlflow, capsys):
+    words = "network=custom rounds=1 round_s=10 duration=300 decision_s=5 ppo.n_steps=10 force=true"
+    path = CASES / "late-begin" / "case.sumocfg"
+    settings = settings_of(
+        *words.split(), "validation_seeds=[100]", f"network.path={path}", f"out={tmp_path}"
+    )
+    train(settings)
+    assert pd.read_csv(Training(settings).folder / CURVES).simulated_s.tolist() == [300]
+    assert "repeat the command without force=true to carry on" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("ppo.n_steps=9 ppo.batch_size=62", "last batch of one from the 63 samples"),
+        ("demand.scale=9", "demand_range multiplies the demand by 1.4"),
+    ],
+)
+def test_what_would_fail_midway_is_refused_first(tmp_path, words, message):
+    with pytest.raises(InputError, match=message):
+        Training(settings_of(*words.split(), "duration=60", f"out={tmp_path}")).run()
+    assert not list(tmp_path.iterdir())

@@ -59,7 +59,7 @@ class TrainSettings:
     rounds: int = 8
     """Each is `round_s` of training, a validation and a checkpoint."""
     round_s: int = 15_360
-    """Simulated seconds, rounded up to whole rollouts."""
+    """Simulated seconds, rounded up to whole rollouts. With a .sumocfg, at least one whole episode."""
     episode_s: float = 900.0
     """Training episodes of generated traffic are cut to this, to meet more levels of demand."""
     demand_range: list[float] = field(default_factory=lambda: [0.5, 1.4])

@@ -2,13 +2,14 @@
 
 import hashlib
 import json
+import math
 import tempfile
 import time
 import uuid
 import zipfile
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -35,7 +36,7 @@ from trafficlab.rl.feedback import LostTime
 from trafficlab.rl.learner import Lights, actor_layers, make_learner
 from trafficlab.rl.parallel import ByAgent, NetworkEnv
 from trafficlab.rl.settings import TrainSettings
-from trafficlab.scenarios.build import MAX_SEED, input_files
+from trafficlab.scenarios.build import DRAIN_S, MAX_SEED, input_files
 from trafficlab.scenarios.settings import DEFAULT_DURATION_S
 from trafficlab.simulation.episode import run_episode
 
@@ -86,6 +87,8 @@ class Training:
             decision_s=settings.decision_s,
             reward=partial(LostTime, walker_weight=settings.walker_weight),
         )
+        self._check_reach()
+        self._round_s = max(settings.round_s, self._listed_traffic_s())
         self._lights = Lights(self._env, self._begin_episode)
         self._learner = make_learner(self._lights, settings.ppo, settings.seed)
         self._learner.set_logger(Logger(None, []))
@@ -97,6 +100,28 @@ class Training:
         with lock, closing(self._env), closing(self._validation):
             self._resume()
             self._run_rounds(on_progress, on_round)
+
+    def _check_reach(self) -> None:
+        """Refuse now what would stop the training midway, and at the same point on every resume."""
+        settings, ppo = self._settings, self._settings.ppo
+        samples = ppo.n_steps * len(self._env.possible_agents)
+        if samples % ppo.batch_size == 1:
+            raise InputError(
+                f"ppo.batch_size={ppo.batch_size} leaves a last batch of one from the {samples} samples of a "
+                "rollout (ppo.n_steps for each light), and PPO cannot learn from that. Change either"
+            )
+        for multiple in settings.demand_range if self._generated else ():
+            try:
+                replace(settings.demand, scale=settings.demand.scale * multiple)
+            except InputError as error:
+                raise InputError(f"demand_range multiplies the demand by {multiple:g}, but {error}") from None
+
+    def _listed_traffic_s(self) -> int:
+        """Each round starts a scenario anew, so a shorter round would never see the rest of its day."""
+        if self._generated:
+            return 0
+        inputs = self._validation.inputs(0)
+        return math.ceil(inputs.end_s - inputs.begin_s - (DRAIN_S if inputs.until_empty else 0))
 
     def _run_rounds(self, on_progress: Callable[[float], None], on_round: Callable[[Round], None]) -> None:
         params = pd.json_normalize(self._about).iloc[0].to_dict()
@@ -139,11 +164,11 @@ class Training:
 
         def on_step(variables: dict[str, Any], _globals: dict[str, Any]) -> bool:
             rewards.append(float(variables["rewards"].mean()))
-            on_progress(done + min(len(rewards) * settings.decision_s / settings.round_s, 1))
+            on_progress(done + min(len(rewards) * settings.decision_s / self._round_s, 1))
             return True
 
         try:
-            learner.learn(-(-settings.round_s // settings.decision_s) * self._lights.num_envs, on_step)
+            learner.learn(-(-self._round_s // settings.decision_s) * self._lights.num_envs, on_step)
         finally:
             self._env.end_episode()  # Validation needs libsumo next.
         return {
@@ -187,8 +212,13 @@ class Training:
     def _resume(self) -> None:
         path = self.folder / CHECKPOINT
         self._attempt, self.rounds = uuid.uuid4().hex, []
-        if self._settings.force or not path.exists():
+        if self._settings.force or not (path.exists() or self.policy.exists()):
             return
+        if not path.exists():
+            raise InputError(
+                f"{self.policy} has no {CHECKPOINT} beside it, so its training cannot carry on. "
+                "To start again and replace that policy, add force=true"
+            )
         try:
             with zipfile.ZipFile(path) as archive:  # torch.load ignores the checksums.
                 if member := archive.testzip():
