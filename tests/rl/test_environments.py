@@ -116,7 +116,7 @@ def test_the_reward_is_the_delay(tmp_path):
 
 def test_inputs_do_not_pile_up():
     episodes = Episodes("tunis", "emergency", "low", 60)
-    counts = {len(list(episodes.inputs(seed).config.parents[1].iterdir())) for seed in (1, 2, 3)}
+    counts = {len(list(episodes.inputs(seed).config.parents[1].rglob("*"))) for seed in (1, 2, 3)}
     assert len(counts) == 1
 
 

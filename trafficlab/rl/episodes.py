@@ -77,7 +77,8 @@ class Episodes:
         self._store = Path(tempfile.mkdtemp(prefix="trafficlab-"))
         self._cleanup = weakref.finalize(self, _remove, self._store, os.getpid())
         inputs = self._build(0, self._demand)
-        self._shared, self._owner_pid = set(self._store.iterdir()), os.getpid()
+        self._shared = set(self._store.glob("[!.]*"))  # Not the hidden locks, which each episode adds to.
+        self._owner_pid = os.getpid()
         return inputs
 
     def _build(self, seed: int, demand: DemandSettings) -> Inputs:
