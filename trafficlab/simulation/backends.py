@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import time
+import warnings
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -66,7 +67,10 @@ class Sumo:
         arguments = [*arguments, "--error-log", str(log), "--no-step-log", "--verbose", "false"]
         try:
             # libsumo holds one simulation a process, and a second start would silently replace it.
-            if module is traci or Sumo._libsumo_in_use:
+            if module is not traci and Sumo._libsumo_in_use:
+                warnings.warn("libsumo is busy, so this simulation uses TraCI, which is slower", stacklevel=1)
+                module = traci
+            if module is traci:
                 self.errors = (traci.exceptions.TraCIException, traci.exceptions.FatalTraCIError)
                 self.api: Any = self._connect(simulator == "gui", arguments)
             else:
