@@ -12,7 +12,10 @@ import numpy as np
 
 from trafficlab.network.model import Network
 from trafficlab.observation import HALTED_MPS, SENSING_RANGE_M, Vehicles
+from trafficlab.simulation.backends import direct
 
+_GETTERS = "getLaneID", "getDistance", "getNextTLS", "getSpeed", "getWaitingTime", "getStops", "getStopState"
+_STOPPED = 1
 _SPEEDING = 1.5
 """Nobody is expected to pass the highest speed limit by more than this factor."""
 _LONGEST_SLEEP_S = 20
@@ -33,8 +36,8 @@ _NO_MOTION = _column([], np.float64), _column([], np.float64), _column([], np.in
 
 
 class Approaches:
-    def __init__(self, vehicle_api: Any, network: Network, tick_s: float) -> None:
-        self._api = vehicle_api
+    def __init__(self, api: Any, network: Network, tick_s: float) -> None:
+        self._api = direct(api, "vehicle", *_GETTERS)
         self._first_link = {light.id: light.links.start for light in network.lights}
         self._tick, self._longest_sleep = 0, int(_LONGEST_SLEEP_S / tick_s)
         self._tick_m = network.top_speed_mps * _SPEEDING * tick_s
@@ -96,7 +99,7 @@ class Approaches:
         api, awake = self._api, self._awake
         ids = list(awake)
         for vehicle in self._with_stops:
-            if vehicle in awake and api.isStopped(vehicle):
+            if vehicle in awake and api.getStopState(vehicle) & _STOPPED:
                 ids.remove(vehicle)
         links, distances_m, self._near = [], [], []
         near = self._near

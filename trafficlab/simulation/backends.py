@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 import sumo
@@ -51,6 +51,13 @@ def advice() -> str | None:
             f"{INSTALL_LIBRARIES}"
         )
     return None
+
+
+def direct(api: Any, domain: str, *names: str) -> Any:
+    """Some calls of a domain, without libsumo's Python wrappers, which add a third to a simple getter."""
+    if native := getattr(api, "_libsumo", None):
+        return SimpleNamespace(**{name: getattr(native, f"{domain}_{name}") for name in names})
+    return getattr(api, domain)
 
 
 class Sumo:

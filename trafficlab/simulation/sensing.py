@@ -14,14 +14,17 @@ from trafficlab.observation import (
 )
 from trafficlab.scenarios.inputs import Incident
 from trafficlab.simulation.approaches import Approaches
+from trafficlab.simulation.backends import direct
 from trafficlab.simulation.interlocks import Turn
 
 
 class Sensors:
     def __init__(self, api: Any, network: Network, incidents: Sequence[Incident], tick_s: float) -> None:
         self._api = api
-        self._approaches = Approaches(api.vehicle, network, tick_s)
+        self._approaches = Approaches(api, network, tick_s)
         self.vehicles = self._approaches.vehicles
+        self._people = direct(api, "person", "getIDList", "getWaitingTime", "getNextEdge")
+        self._turnover = direct(api, "simulation", "getDepartedIDList", "getArrivedIDList")
         self._network = network
         self._first_link = {light.id: light.links.start for light in network.lights}
         self._crossing_links: dict[str, list[int]] = defaultdict(list)
@@ -59,7 +62,7 @@ class Sensors:
 
     def follow(self) -> None:
         """Keep track of who is in the network. Call it after every advance of the simulation."""
-        departed, arrived = self._api.simulation.getDepartedIDList(), self._api.simulation.getArrivedIDList()
+        departed, arrived = self._turnover.getDepartedIDList(), self._turnover.getArrivedIDList()
         for vehicle in arrived:
             self._approaches.remove(vehicle)
             self._emergencies.pop(vehicle, None)
@@ -70,11 +73,14 @@ class Sensors:
     def walkers(self, now_s: float) -> tuple[Walkers, ...]:
         if not self._crossing_links:
             return ()
-        api = self._api.person
+        api = self._people
         people = api.getIDList()
+        standing_s = list(map(api.getWaitingTime, people))
+        if not self._waiting_since_s and not any(standing_s):
+            return ()
         waits_s: dict[str, list[float]] = {}
         known, self._waiting_since_s = self._waiting_since_s, {}
-        for person, wait_s in zip(people, map(api.getWaitingTime, people), strict=True):
+        for person, wait_s in zip(people, standing_s, strict=True):
             if (wait_s or person in known) and (crossing := api.getNextEdge(person)) in self._crossing_links:
                 # SUMO restarts a wait at every shuffle in a crowd.
                 at, since_s = known.get(person, ("", 0.0))

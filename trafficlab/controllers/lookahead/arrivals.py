@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numba.extending import register_jitable
 
+from trafficlab.controllers.lookahead.inner import inner
 from trafficlab.controllers.lookahead.tables import YIELDS, Tables, Tuning
 from trafficlab.observation import HALTED_MPS, SENSING_RANGE_M, Floats, Vehicles
 
@@ -42,7 +43,7 @@ PHASE, GREEN_IN_S, FREE_IN_S = range(3)
 """Columns of the lights' state, with times counted from now."""
 
 
-@register_jitable
+@inner
 def _travel_s(distance_m: float, speed_mps: float, top_mps: float, acceleration_mps2: float) -> float:
     speeding_up_s = max(top_mps - speed_mps, 0.0) / acceleration_mps2
     speeding_up_m = (speed_mps + top_mps) / 2 * speeding_up_s
@@ -51,19 +52,19 @@ def _travel_s(distance_m: float, speed_mps: float, top_mps: float, acceleration_
     return speeding_up_s + (distance_m - speeding_up_m) / top_mps
 
 
-@register_jitable
+@inner
 def _braking_m(speed_mps: float) -> float:
     """In whole-second steps, each of which starts by losing speed."""
     return max(speed_mps**2 / (2 * _DECELERATION_MPS2) - speed_mps / 2, 0.0)
 
 
-@register_jitable
+@inner
 def _shortness(length_m: float) -> float:
     """1 for a road that holds hardly any queue, falling to 0 for one twice as long."""
     return min(max(2 - length_m / _SHORT_M, 0.0), 1.0)
 
 
-@register_jitable
+@inner
 def _start(job: Any, tables: Tables, tuning: Tuning, link: int, arrival_s: float) -> None:
     facts = tables.links[link]
     job.link, job.queue, job.light, job.hold_s = link, facts.queue, facts.light, facts.hold_s
@@ -74,7 +75,7 @@ def _start(job: Any, tables: Tables, tuning: Tuning, link: int, arrival_s: float
     job.weight = 1 - (1 - tuning.far_weight) * min(arrival_s / 15, 1.0)
 
 
-@register_jitable
+@inner
 def _announce(job: Any, tables: Tables, tuning: Tuning, link: int, arrival_s: float, weight: float) -> bool:
     """Make a job of a vehicle that is not yet in range. Returns whether it is due soon enough to count."""
     _start(job, tables, tuning, link, arrival_s)
@@ -83,7 +84,7 @@ def _announce(job: Any, tables: Tables, tuning: Tuning, link: int, arrival_s: fl
     return arrival_s < _ANNOUNCE_WITHIN_S
 
 
-@register_jitable
+@inner
 def _add_between(jobs: np.ndarray, tables: Tables, tuning: Tuning) -> int:
     """Move the remembered vehicles on by a second, and make the first jobs of them."""
     count, between_s = 0, tables.between_s
@@ -98,7 +99,7 @@ def _add_between(jobs: np.ndarray, tables: Tables, tuning: Tuning) -> int:
     return count
 
 
-@register_jitable
+@inner
 def _free_arrival_s(tuning: Tuning, facts: Any, distance_m: float, speed_mps: float) -> tuple[float, float]:
     """When an unhindered vehicle reaches the line, and from when it could not stop for a yellow."""
     top_mps = max(speed_mps, _CRUISING * facts.speed_mps)
@@ -114,7 +115,7 @@ def _free_arrival_s(tuning: Tuning, facts: Any, distance_m: float, speed_mps: fl
     return arrival_s, max(arrival_s - _braking_m(line_mps) / max(line_mps, 1.0), 0.01)
 
 
-@register_jitable
+@inner
 def _describe(
     job: Any, tables: Tables, tuning: Tuning, light: Floats, vehicles: Vehicles, n: int, tail_m: float
 ) -> float:
@@ -142,7 +143,7 @@ def _describe(
     return tail_m if blocked else distance_m
 
 
-@register_jitable
+@inner
 def _queue(tables: Tables, link: int) -> int:
     """A number for the link's queue that is unique in the network, and sorts by light."""
     return tables.first_links[tables.links[link].light] + tables.links[link].queue

@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
+from trafficlab.controllers.lookahead.inner import inner
 from trafficlab.controllers.lookahead.tables import PROTECTED, RED, STOP_FIRST, YIELDS, Tables, Tuning
 from trafficlab.observation import Floats, Ints
 
@@ -37,7 +37,7 @@ class Junction(NamedTuple):
     """For each link, the seconds in which traffic with priority crosses its line."""
 
 
-@register_jitable(_nrt=False)
+@inner
 def _gap_s(tables: Tables, tuning: Tuning, busy: Ints, link: int, from_s: float) -> float:
     """When a vehicle that gives way, ready at `from_s`, finds a gap."""
     taken = 0
@@ -49,14 +49,14 @@ def _gap_s(tables: Tables, tuning: Tuning, busy: Ints, link: int, from_s: float)
     return max(from_s, second + 0.5) if second > int(from_s) else from_s
 
 
-@register_jitable(_nrt=False)
+@inner
 def _lost_s(tuning: Tuning, delay_s: float, pace: float) -> float:
     """A touch of the brakes costs little, and a full stop costs the time to speed up again too."""
     stops = min(delay_s / tuning.stopping_s, 1.0)
     return delay_s * (1 - pace * (1 - stops)) + tuning.stop_cost * pace * stops * stops
 
 
-@register_jitable(_nrt=False)
+@inner
 def serve(tables: Tables, tuning: Tuning, at: Junction, plan: Floats, phase: int, green_s: float) -> bool:
     """Work out each job's crossing if `phase` follows the plan and never ends. False if it serves none.
 
@@ -127,7 +127,7 @@ def serve(tables: Tables, tuning: Tuning, at: Junction, plan: Floats, phase: int
     return useful
 
 
-@register_jitable(_nrt=False)
+@inner
 def next_end_s(tuning: Tuning, at: Junction, plan: Floats, after_s: float, gap_s: float) -> float:
     """The end of the first cluster of served jobs that a green until `after_s` leaves out, or infinity."""
     end_s = math.inf
@@ -139,7 +139,7 @@ def next_end_s(tuning: Tuning, at: Junction, plan: Floats, after_s: float, gap_s
     return end_s if end_s == math.inf else cluster_end_s(at, plan, end_s, gap_s)
 
 
-@register_jitable(_nrt=False)
+@inner
 def cluster_end_s(at: Junction, plan: Floats, end_s: float, gap_s: float) -> float:
     """Extend a green while another job follows within the gap."""
     limit_s, before_s = end_s + _LONGEST_GREEN_S, -math.inf
@@ -153,7 +153,7 @@ def cluster_end_s(at: Junction, plan: Floats, end_s: float, gap_s: float) -> flo
     return end_s
 
 
-@register_jitable(_nrt=False)
+@inner
 def extend(at: Junction, plan: Floats, phase: int, end_s: float, longer: Floats) -> None:
     """Write the plan that follows `plan` with the phase last served, until `end_s`. They may be one row."""
     cost = plan[COST] + (at.change_cost if phase != plan[PHASE] else 0.0)
@@ -167,7 +167,7 @@ def extend(at: Junction, plan: Floats, phase: int, end_s: float, longer: Floats)
     longer[COST], longer[TIME_S], longer[PHASE], longer[FIRST] = cost, end_s, phase, plan[FIRST]
 
 
-@register_jitable(_nrt=False)
+@inner
 def _likely_phase(tables: Tables, at: Junction, plan: Floats) -> int:
     """The phase with most weight ready to go soon after the plan ends, or -1 if none serves anybody."""
     best, best_value = -1, 0.0
@@ -186,7 +186,7 @@ def _likely_phase(tables: Tables, at: Junction, plan: Floats) -> int:
     return best
 
 
-@register_jitable(_nrt=False)
+@inner
 def complete(tables: Tables, tuning: Tuning, at: Junction, plan: Floats, give_up: float) -> float:
     """The cost of finishing a plan by a quick rule, or some cost above `give_up`. Overwrites the plan."""
     for _ in range(12):
@@ -209,7 +209,7 @@ def complete(tables: Tables, tuning: Tuning, at: Junction, plan: Floats, give_up
     return float(cost)
 
 
-@register_jitable(_nrt=False)
+@inner
 def walkers_wait(tables: Tables, at: Junction, plan: Floats, phase: int) -> bool:
     """Whether the plan leaves walkers whom the phase could serve."""
     for queue in range(len(at.ends)):

@@ -6,6 +6,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from trafficlab.controllers.lookahead import arrivals
+from trafficlab.controllers.lookahead.inner import inner
 from trafficlab.controllers.lookahead.schedule import (
     COST,
     FIRST,
@@ -32,7 +33,7 @@ _COST_OF_A_VEHICLE = 10.0
 """Turns vehicle-seconds into the unit of scores."""
 
 
-@register_jitable(_nrt=False)
+@inner
 def _value(
     tables: Tables, tuning: Tuning, at: Junction, plan: Floats, spare: Floats, give_up: float
 ) -> float:
@@ -41,7 +42,7 @@ def _value(
     return complete(tables, tuning, at, spare, give_up)
 
 
-@register_jitable(_nrt=False)
+@inner
 def _search(
     tables: Tables, tuning: Tuning, at: Junction, light: Floats, plans: Floats, values: Floats, costs: Floats
 ) -> bool:
