@@ -2,11 +2,11 @@
 
 import contextlib
 import io
+import logging
 import os
 import subprocess
 import sys
 import time
-import warnings
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -31,6 +31,11 @@ def _libsumo() -> ModuleType | ImportError:
     except ImportError as error:
         return error
     return libsumo
+
+
+@cache
+def _say_once(message: str) -> None:
+    logging.getLogger(__name__).warning(message)
 
 
 def load(simulator: str) -> ModuleType:
@@ -75,7 +80,7 @@ class Sumo:
         try:
             # libsumo holds one simulation a process, and a second start would silently replace it.
             if module is not traci and Sumo._libsumo_in_use:
-                warnings.warn("libsumo is busy, so this simulation uses TraCI, which is slower", stacklevel=1)
+                _say_once("libsumo is busy, so a second simulation in this process uses TraCI, which is slower")
                 module = traci
             if module is traci:
                 self.errors = (traci.exceptions.TraCIException, traci.exceptions.FatalTraCIError)
