@@ -38,7 +38,7 @@ class Tuning(NamedTuple):
     crowd: float = 30.0
     crowd_cost: float = 0.03
     """For the square of the vehicles beyond `crowd`: near saturation, lost green is never made up."""
-    patience_s: float = 90.0
+    patience_s: float = 35.0
     """A wait this long doubles the weight of further waiting."""
     far_weight: float = 0.87
     """Of a vehicle 15 s away, against one at the line: later plans can still suit it."""
