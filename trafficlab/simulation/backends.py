@@ -80,7 +80,9 @@ class Sumo:
         try:
             # libsumo holds one simulation a process, and a second start would silently replace it.
             if module is not traci and Sumo._libsumo_in_use:
-                _say_once("libsumo is busy, so a second simulation in this process uses TraCI, which is slower")
+                _say_once(
+                    "libsumo is busy, so a second simulation in this process uses TraCI, which is slower"
+                )
                 module = traci
             if module is traci:
                 self.errors = (traci.exceptions.TraCIException, traci.exceptions.FatalTraCIError)
