@@ -1,3 +1,4 @@
+import gc
 import multiprocessing
 import pickle
 import re
@@ -77,6 +78,7 @@ def test_other_lights_follow_their_controller(case_inputs, tmp_path):
 
 
 def test_an_environment_that_is_dropped_frees_libsumo():
+    gc.collect()  # An earlier test may have left one in a cycle.
     NetworkEnv(CROSSINGS).reset()
     assert not Sumo._libsumo_in_use
 
