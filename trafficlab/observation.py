@@ -1,7 +1,7 @@
 """What every controller is told each second. Lights, links and phases are numbered as in `Network`."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,13 @@ HALTED_MPS = 0.1
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+
+
+def column(values: Sequence[float], kind: type) -> Any:
+    """A read-only array, as `Vehicles` holds them."""
+    array: Any = np.array(values, kind)
+    array.setflags(write=False)
+    return array
 
 
 class Signal(NamedTuple):

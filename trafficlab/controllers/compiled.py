@@ -6,7 +6,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from filelock import FileLock
 
 from trafficlab import observation
@@ -19,13 +18,6 @@ def _folder() -> Path:
     sources = [*sorted(Path(__file__).parent.rglob("*.py")), Path(observation.__file__)]
     digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
     return cache_dir() / f"compiled-{digest[:16]}"
-
-
-def no_column(kind: type) -> np.ndarray:
-    """An example of an observation's columns, which are read-only."""
-    column: np.ndarray = np.empty(0, kind)
-    column.setflags(write=False)
-    return column
 
 
 def compiled(function: Callable[..., Any], *example: Any) -> Callable[..., Any]:

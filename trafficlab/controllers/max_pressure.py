@@ -6,10 +6,10 @@ from functools import cache
 import numpy as np
 
 from trafficlab.controllers.base import ScoringController, Setup
-from trafficlab.controllers.compiled import compiled, no_column
+from trafficlab.controllers.compiled import compiled
 from trafficlab.errors import InputError
 from trafficlab.network.model import PRIORITY
-from trafficlab.observation import SENSING_RANGE_M, Floats, Ints, Observation
+from trafficlab.observation import SENSING_RANGE_M, Floats, Ints, Observation, column
 
 _IN_USE_M = 55.0
 """A green is in use while its lead vehicle moves within this distance of the line."""
@@ -122,4 +122,6 @@ def _score(
 @cache
 def _scorer() -> Callable[..., Floats]:
     table, row, whole = np.empty((0, 3)), np.empty(0), np.empty(0, np.int64)
-    return compiled(_score, table, table, table, row, row, whole, no_column(np.int64), no_column(np.float64))
+    return compiled(
+        _score, table, table, table, row, row, whole, column([], np.int64), column([], np.float64)
+    )

@@ -5,13 +5,12 @@ takes, its odometer gives the distance in between, and a vehicle far from any li
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from trafficlab.network.model import Network
-from trafficlab.observation import HALTED_MPS, SENSING_RANGE_M, Vehicles
+from trafficlab.observation import HALTED_MPS, SENSING_RANGE_M, Vehicles, column
 from trafficlab.simulation.backends import direct
 
 _GETTERS = "getLaneID", "getDistance", "getNextTLS", "getSpeed", "getWaitingTime", "getStops", "getStopState"
@@ -26,13 +25,7 @@ Way = tuple[str | None, int, float, int, float]
 _UNREAD: Way = (None, -1, 0.0, -1, 0.0)
 
 
-def _column(values: Sequence[float], kind: type) -> Any:
-    column: Any = np.array(values, kind)
-    column.setflags(write=False)
-    return column
-
-
-_NO_MOTION = _column([], np.float64), _column([], np.float64), _column([], np.int64), _column([], np.float64)
+_NO_MOTION = column([], np.float64), column([], np.float64), column([], np.int64), column([], np.float64)
 
 
 class Approaches:
@@ -80,10 +73,10 @@ class Approaches:
         return Vehicles(
             read.link,
             read.distance_m,
-            _column(speeds_mps, np.float64),
-            _column(waits_s, np.float64),
-            _column([way[3] for way in ways], np.int64),
-            _column([way[4] for way in ways], np.float64),
+            column(speeds_mps, np.float64),
+            column(waits_s, np.float64),
+            column([way[3] for way in ways], np.int64),
+            column([way[4] for way in ways], np.float64),
         )
 
     def bound_for(self, link: int, within_m: float) -> int:
@@ -118,7 +111,7 @@ class Approaches:
                 del awake[vehicle]
                 self._asleep.add(vehicle)
                 self._alarms[self._tick + int(min(ticks, self._longest_sleep))].append(vehicle)
-        return Vehicles(_column(links, np.int64), _column(distances_m, np.float64), *_NO_MOTION)
+        return Vehicles(column(links, np.int64), column(distances_m, np.float64), *_NO_MOTION)
 
     def _way(self, vehicle: str, lane: str, odometer_m: float) -> Way:
         first_link, link, line_m = self._first_link, -1, np.inf

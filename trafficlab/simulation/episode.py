@@ -10,12 +10,12 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
-from sumolib.miscutils import parseTime
 
 from trafficlab.controllers.base import Controller, Program, Setup
 from trafficlab.errors import TrafficlabError
 from trafficlab.network.model import Network
 from trafficlab.network.timing import Timing
+from trafficlab.network.xmlfiles import seconds
 from trafficlab.observation import Observation, Requests
 from trafficlab.scenarios.inputs import Inputs
 from trafficlab.simulation.backends import Sumo
@@ -152,7 +152,7 @@ class Episode(Simulation):
         self._sensors.follow()
         self._walkers = self._sensors.walkers(self.time_s)
         if self.done:
-            self.log.overrides = [(time_s, light, phase) for time_s, light, phase in shield.overrides]
+            self.log.overrides = shield.overrides
             self.log.stuck_delay_s = sum(guard.stuck_delay_s for guard in shield.guards)
 
 
@@ -169,10 +169,9 @@ def run_episode(
     """Run a controller to the end, leaving tripinfo.xml.gz, signals.xml.gz and sumo.log in `folder`."""
     network = inputs.read_network()
     flows = partial(turning_flows_vph, inputs)
-    step_s = float(parseTime(inputs.options.get("step-length", "1")))
-    controller.setup = Setup(
-        network, timing, inputs.seed, inputs.begin_s, flows, model, step_s
-    )  # In case its own `start` does not keep it.
+    step_s = seconds(str(inputs.options.get("step-length", "")), 1.0)
+    # Set here too, in case a controller's own `start` does not keep it.
+    controller.setup = Setup(network, timing, inputs.seed, inputs.begin_s, flows, model, step_s)
     controller.start(controller.setup)
     if isinstance(controller, Program):
         programs = controller.programs()

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import NamedTuple
 
 from trafficlab.errors import TrafficlabError
 from trafficlab.network.model import Network
@@ -11,14 +10,6 @@ from trafficlab.observation import HALTED_MPS, Requests, Walkers
 from trafficlab.simulation.guard import Guard
 from trafficlab.simulation.interlocks import CRAWLING_MPS, Turn, find_interlocks, untangle
 from trafficlab.simulation.longest_red import CHECK_EVERY_S, LongestRed
-
-
-class Override(NamedTuple):
-    """The shield chose a phase itself, for somebody who neared the longest red."""
-
-    time_s: float
-    light: int
-    phase: int
 
 
 class Shield:
@@ -32,7 +23,7 @@ class Shield:
     ) -> None:
         self._interlocks, self._turners = find_interlocks(network), turners
         self._network = network
-        tight = {turn.light for pair in self._interlocks for turn in pair}
+        self._tight = tight = {turn.light for pair in self._interlocks for turn in pair}
         self.guards = [
             Guard(network, n, timing, begin_s, partial(is_stuck, CRAWLING_MPS if n in tight else HALTED_MPS))
             for n in range(len(network.lights))
@@ -40,7 +31,8 @@ class Shield:
         self._longest_reds = [LongestRed(guard.changes, timing) for guard in self.guards]
         self._phases = [range(len(light.phases)) for light in network.lights]
         self.signals = [guard.signal() for guard in self.guards]
-        self.overrides: list[Override] = []
+        self.overrides: list[tuple[float, int, int]] = []
+        """(time, light, phase) whenever it chose a phase for somebody who neared the longest red."""
         self.check_s = begin_s
         """When `note_demand` is next due."""
         self._since_s: list[dict[int, float]] = [{} for _ in self.guards]
@@ -71,7 +63,7 @@ class Shield:
             return
         if turn := rule.overdue(now_s, since_s, self.guards[light].phase):
             self._forced[light] = turn
-            self.overrides.append(Override(now_s, light, turn[1]))
+            self.overrides.append((now_s, light, turn[1]))
 
     def step(self, now_s: float, requests: Requests, walkers: Sequence[Walkers]) -> list[tuple[str, str]]:
         """The lights whose state changes now, as (id, state)."""
@@ -84,8 +76,7 @@ class Shield:
         for each in walkers:
             waiting.setdefault(each.light, []).append(each.link)
         if self._interlocks:
-            guards = {turn.light: self.guards[turn.light] for pair in self._interlocks for turn in pair}
-            shown = {light: (guard.phase, now_s >= guard.free_s) for light, guard in guards.items()}
+            shown = {n: (self.guards[n].phase, now_s >= self.guards[n].free_s) for n in self._tight}
             if instead := untangle(self._interlocks, wishes, shown, self._turners):
                 wishes = [instead.get(light, wish) for light, wish in enumerate(wishes)]
         if self._forced:

@@ -6,12 +6,12 @@ from functools import cache
 import numpy as np
 
 from trafficlab.controllers.base import ScoringController, Setup
-from trafficlab.controllers.compiled import compiled, no_column
+from trafficlab.controllers.compiled import compiled
 from trafficlab.controllers.lookahead.tables import Tuning, build_tables
 from trafficlab.errors import InputError
 from trafficlab.network.model import Network
 from trafficlab.network.timing import Timing
-from trafficlab.observation import Floats, Observation, Vehicles
+from trafficlab.observation import Floats, Observation, Vehicles, column
 
 _NOBODY = np.empty((0, 3))
 
@@ -20,7 +20,7 @@ _NOBODY = np.empty((0, 3))
 def _planner() -> Callable[..., tuple[Floats, np.ndarray]]:
     from trafficlab.controllers.lookahead.entry import plan  # Imports Numba, which is slow.
 
-    whole, real = no_column(np.int64), no_column(np.float64)
+    whole, real = column([], np.int64), column([], np.float64)
     tables = build_tables(Network((), (), {}, 0), Timing())
     vehicles = Vehicles(whole, real, real, real, whole, real)
     return compiled(plan, *tables, np.array(Tuning()), np.empty((0, 3)), *vehicles, _NOBODY)
