@@ -79,14 +79,14 @@ class AdvancedMaxPressure(ScoringController):
         beyond = self.downstream_weight * self._exit_per_lane * self._downstream.mean(queued)
         scores = greens.by_phase(self._per_lane * queued - self._per_link * beyond)
 
-        present, most = greens.present(observation), scores.max(axis=1)
+        greens.shown.update(observation.signals)
         near = ~halted & (vehicles.distance_m <= self._range_m[vehicles.link])
         coming = np.bincount(vehicles.link, near, count).astype(float)
-        running = greens.by_phase(coming * (self._per_link > 0))[present]
-        scores[present] = np.maximum(scores[present], self.running_weight * running) + _TIE_BREAK
+        running = greens.by_light(coming * (self._per_link > 0))
+        present = np.maximum(scores.take(greens.shown.cells), self.running_weight * running) + _TIE_BREAK
 
-        green_at_s = [signal.green_at_s for signal in observation.signals]
+        green_at_s, most = [signal.green_at_s for signal in observation.signals], scores.max(axis=1)
         due = observation.time_s >= np.maximum(self._decided_s, green_at_s) + self.interval_s
-        self._decided_s[due & (scores[present] > most)] = observation.time_s
-        scores[present] = np.where(due, scores[present], np.maximum(scores[present], most + _HELD))
+        self._decided_s[due & (present > most)] = observation.time_s
+        scores.put(greens.shown.cells, np.where(due, present, np.maximum(present, most + _HELD)))
         return scores

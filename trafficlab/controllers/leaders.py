@@ -4,6 +4,7 @@ from collections import deque
 
 import numpy as np
 
+from trafficlab.controllers.sums import Shown
 from trafficlab.network.model import PRIORITY, Network
 from trafficlab.observation import Observation
 
@@ -38,44 +39,46 @@ class Leaders:
     def __init__(self, network: Network) -> None:
         count = len(network.links)
         self._links = network.links
-        self._light = np.array([link.light for link in network.links], np.int64)
         self._lane_mates: dict[int, list[int]] = {}
-        self._protected = np.zeros((count, network.most_phases), np.bool_)
+        within_m = np.full((network.most_phases, count), -np.inf)
         for light in network.lights:
             for members, _ in lane_groups(network, light.links):
                 self._lane_mates.update(dict.fromkeys(members, members))
             for number, phase in enumerate(light.phases):
-                self._protected[light.links, number] = [signal in PRIORITY for signal in phase.state]
-        self._numbers = np.arange(count)
+                within_m[number, light.links] = [
+                    AT_THE_LINE_M if c in PRIORITY else -np.inf for c in phase.state
+                ]
+        self._within_m = Shown(network, within_m)
+        """How near its line a leader must stand to be watched. Only greens with priority are."""
         self._starts_s = [deque([0, 0], _STARTS_KEPT) for _ in network.lights]
         self._standing_s: dict[int, int] = {}
-        self._missed_s = np.zeros(count)
-        self.distance_m = np.full(count, np.inf)
+        self._missed_s: dict[int, int] = {}
+        self.distance_m = self._nobody_m = np.full(count, np.inf)
         """By link, like the two below. Infinite where nobody comes."""
         self.moved = np.zeros(count, np.bool_)
         self.starting = np.zeros(count, np.bool_)
 
     def update(self, observation: Observation) -> None:
         vehicles, now_s = observation.vehicles, observation.time_s
-        distance_m = np.full(len(self._links), np.inf)
+        distance_m = self._nobody_m.copy()
         np.minimum.at(distance_m, vehicles.link, vehicles.distance_m)
         self.moved, self.distance_m = distance_m != self.distance_m, distance_m
-        self._missed_s[self.moved] = 0.0
-        phase = np.array([signal.phase for signal in observation.signals], np.int64)
-        idle = self._protected[self._numbers, phase[self._light]] & ~self.moved & (distance_m < AT_THE_LINE_M)
+        missed_s = self._missed_s = {link: s for link, s in self._missed_s.items() if not self.moved[link]}
+        self._within_m.update(observation.signals)
         before, self._standing_s = self._standing_s, {}
-        self.starting[:] = False
-        for link in idle.nonzero()[0].tolist():
+        for link in before:
+            self.starting[link] = False
+        for link in ((distance_m < self._within_m.by_link) & ~self.moved).nonzero()[0].tolist():
             light = self._links[link].light
             if now_s >= observation.signals[light].green_at_s and self._is_free(link, observation):
                 self._standing_s[link] = standing_s = before.pop(link, 0) + 1
-                allowed_s = min(sorted(self._starts_s[light])[-2] + self._missed_s[link], _LONGEST_START_S)
+                allowed_s = min(sorted(self._starts_s[light])[-2] + missed_s.get(link, 0), _LONGEST_START_S)
                 self.starting[link] = standing_s <= allowed_s
         for link, stood_s in before.items():
             if self.moved[link]:
                 self._starts_s[self._links[link].light].append(stood_s)
             else:
-                self._missed_s[link] += stood_s
+                missed_s[link] = missed_s.get(link, 0) + stood_s
 
     def _is_free(self, link: int, observation: Observation) -> bool:
         distance_m, facts, vehicles = self.distance_m, self._links[link], observation.vehicles

@@ -64,15 +64,16 @@ class MaxPressure(ScoringController):
     def scores(self, observation: Observation) -> Floats:
         vehicles, leaders, greens = observation.vehicles, self._leaders, self._greens
         leaders.update(observation)
-        counts = 1 - (1 - self.far_weight) * vehicles.distance_m / SENSING_RANGE_M
+        greens.shown.update(observation.signals)
+        fade = 1 - self.far_weight
+        counts = 1 - fade * vehicles.distance_m / SENSING_RANGE_M if fade else None
         upstream = np.bincount(vehicles.link, counts, len(self.setup.network.links)).astype(float)
         downstream = self.downstream_weight * self._downstream.mean(upstream)
         pressure = np.maximum(upstream - downstream, _LEAST_SHARE * upstream)
         scores = greens.by_phase(pressure)
 
-        present = greens.present(observation)
         usable = pressure * (leaders.moved | leaders.starting)
-        in_use = greens.by_phase(usable * (leaders.distance_m <= AT_THE_LINE_M))[present]
+        in_use = greens.by_light(usable * (leaders.distance_m <= AT_THE_LINE_M))
         lead = in_use * (self.lead + self.lead_growth * in_use) + _TIE_BREAK
-        scores[present] = greens.by_phase(usable)[present] + lead
+        scores.put(greens.shown.cells, greens.by_light(usable) + lead)
         return scores
