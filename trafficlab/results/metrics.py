@@ -52,16 +52,18 @@ def scored_trips(tripinfo: Path, roster: Roster) -> Iterator[Trip]:
             continue
         has_ended = float(parts[-1].attrib["arrival"]) >= 0
         removed = has_ended and bool(row.get("vaporized"))
-        times_s = (
-            outside_s + sum(max(0.0, float(part.attrib[name])) for part in parts)
-            for name in ("duration", "waitingTime", "timeLoss")
-        )
+        travel_s = waiting_s = delay_s = 0.0
+        for part in parts:
+            travel_s += max(0.0, float(part.attrib["duration"]))
+            waiting_s += max(0.0, float(part.attrib["waitingTime"]))
+            delay_s += max(0.0, float(part.attrib["timeLoss"]))
         stops = None if kind == "walker" else int(row["waitingCount"])
         emissions = element.find("emissions")
         co2_g = None if emissions is None or depart_s is None else float(emissions.attrib["CO2_abs"]) / 1000
         who = row["id"], kind, own_type, depart_s, has_ended and not removed, removed
-        travel_s, waiting_s, delay_s = times_s
-        yield Trip(*who, travel_s, waiting_s, delay_s, outside_s, stops, co2_g)
+        yield Trip(
+            *who, outside_s + travel_s, outside_s + waiting_s, outside_s + delay_s, outside_s, stops, co2_g
+        )
 
 
 def _mean(values: list[float]) -> float | None:
@@ -75,7 +77,7 @@ def _event(trip: Trip) -> str:
 def event_delays(trips: Iterable[Trip], roster: Roster) -> dict[str, float]:
     """For each of `roster.announced` that had travellers, their mean delay, or for walkers their wait."""
     by_event: dict[str, list[float]] = {prefix: [] for prefix in roster.announced}
-    for trip in trips:
+    for trip in trips if by_event else ():
         if (own_s := by_event.get(_event(trip))) is not None:
             own_s.append(trip.waiting_time_s if trip.kind == "walker" else trip.delay_s)
     return {prefix: fmean(own_s) for prefix, own_s in by_event.items() if own_s}
@@ -92,7 +94,7 @@ def trip_metrics(tripinfo: Path, span_s: float, roster: Roster | None = None) ->
     evs = [trip for trip in trips if trip.kind == "ev"]
     ped_wait_s = [trip.waiting_time_s for trip in trips if trip.kind == "walker"]
     announced = set(roster.announced)
-    others_s = [trip.delay_s for trip in vehicles if _event(trip) not in announced]
+    others_s = [trip.delay_s for trip in vehicles if announced and _event(trip) not in announced]
     co2_g = [trip.co2_g for trip in vehicles if trip.depart_s is not None]
     arrived = sum(trip.arrived for trip in vehicles)
     return {
@@ -111,7 +113,7 @@ def trip_metrics(tripinfo: Path, span_s: float, roster: Roster | None = None) ->
         "ev_travel_time_s": _mean([trip.travel_time_s for trip in evs]),
         "bus_delay_s": _mean([trip.delay_s for trip in vehicles if trip.type in roster.bus_types]),
         "event_delay_s": _mean(list(event_delays(trips, roster).values())),
-        "others_delay_s": _mean(others_s) if announced else None,
+        "others_delay_s": _mean(others_s),
         "ped_wait_s": _mean(ped_wait_s),
         "ped_wait_max_s": max(ped_wait_s, default=None),
     }

@@ -78,7 +78,10 @@ class Inputs:
 
     def messages_by(self, time_s: float) -> tuple[Message, ...]:
         """What controllers have been told by then."""
-        return self._messages[: bisect_right(self._messages, time_s, key=lambda message: message.time_s)]
+        return (
+            self._messages
+            and self._messages[: bisect_right(self._messages, time_s, key=lambda message: message.time_s)]
+        )
 
     def read_network(self) -> Network:
         files = (*self.additional_files, *map(Path, self.options.get("load-state", ())))

@@ -5,15 +5,17 @@ takes, its odometer gives the distance in between, and a vehicle far from any li
 or a stop can change on one lane too, so those who stand are asked again every few seconds.
 """
 
+import struct
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from trafficlab.detections import Report
 from trafficlab.network.model import Network
-from trafficlab.observation import HALTED_MPS, SENSING_RANGE_M, Vehicles, column
+from trafficlab.observation import HALTED_MPS, NOBODY, SENSING_RANGE_M, Floats, Ints, Vehicles
 from trafficlab.safety.rings import Traffic
 from trafficlab.simulation.backends import direct
 
@@ -26,12 +28,29 @@ _SPEEDING = 1.5
 _LONGEST_SLEEP_S = 20
 """Rerouting or leaving a car park can put a light ahead of a vehicle that had none."""
 
-Way = tuple[str | None, int, float, int, float]
-"""The lane on which it was read; the next link, and the odometer at its line; the link after, and how far."""
-_UNREAD: Way = (None, -1, 0.0, -1, 0.0)
+
+@dataclass(slots=True)
+class _Followed:
+    id: str
+    kind: str
+    line: str
+    space_m: float
+    lane: str | None = None
+    """The one on which the rest was read, or None if it must be read again."""
+    link: int = -1
+    line_m: float = 0.0
+    """What its odometer will show at the line of that link."""
+    then_link: int = -1
+    then_m: float = 0.0
 
 
-_NO_MOTION = column([], np.float64), column([], np.float64), column([], np.int64), column([], np.float64)
+def _floats(values: Sequence[float]) -> Floats:
+    """Read-only, like a `column`, in a third of the time."""
+    return np.frombuffer(struct.pack(f"{len(values)}d", *values))
+
+
+def _ints(values: Sequence[int]) -> Ints:
+    return np.frombuffer(struct.pack(f"{len(values)}q", *values), np.int64)
 
 
 class Approaches:
@@ -48,49 +67,46 @@ class Approaches:
         self._tick, self._longest_sleep = 0, int(_LONGEST_SLEEP_S / tick_s)
         self._review_ticks = round(_REVIEW_EVERY_S / tick_s) or 1
         self._tick_m = network.top_speed_mps * _SPEEDING * tick_s
-        self._awake: dict[str, Way] = {}
-        self._asleep: set[str] = set()
+        self._awake: dict[str, _Followed] = {}
+        self._asleep: dict[str, _Followed] = {}
         self._alarms: dict[int, list[str]] = defaultdict(list)
         self._with_stops: dict[str, None] = {}
-        self._space_m: dict[str, float] = {}
-        self._classes: dict[str, str] = {}
-        self._lines: dict[str, str] = {}
-        self._near: list[str] = []
+        self._near: list[_Followed] = []
         self._read: Vehicles | None = None
         self.stood_s: dict[int, float] = {}
         """The longest wait at the line of each link, as of the last review."""
 
     def add(self, vehicle: str, kind: str) -> None:
-        self._awake[vehicle] = _UNREAD
-        self._classes[vehicle], self._lines[vehicle] = kind, self._api.getLine(vehicle)
-        self._space_m[vehicle] = self._api.getLength(vehicle) + self._api.getMinGap(vehicle)
-        if self._api.getStops(vehicle, 1):
+        api = self._api
+        space_m = api.getLength(vehicle) + api.getMinGap(vehicle)
+        self._awake[vehicle] = _Followed(vehicle, kind, api.getLine(vehicle), space_m)
+        if api.getStops(vehicle, 1):
             self._with_stops[vehicle] = None
 
     def remove(self, vehicle: str) -> None:
-        self._asleep.discard(vehicle)
-        for known in (self._awake, self._with_stops, self._space_m, self._classes, self._lines):
+        for known in (self._awake, self._asleep, self._with_stops):
             known.pop(vehicle, None)
 
     def next_tick(self) -> None:
         self._tick += 1
         self._read = None
         for vehicle in self._alarms.pop(self._tick, ()):
-            if vehicle in self._asleep:
-                self._asleep.remove(vehicle)
-                self._awake[vehicle] = _UNREAD
+            if each := self._asleep.pop(vehicle, None):
+                self._awake[vehicle], each.lane = each, None
         if not self._tick % self._review_ticks:
             self._review()
 
     def _review(self) -> None:
         api = self._api
         self.stood_s = {}
-        for vehicle in self._near:
-            if vehicle in self._awake and api.getSpeed(vehicle) <= HALTED_MPS:
-                _, link, line_m, _, _ = self._awake[vehicle]
-                if link >= 0 and line_m - api.getDistance(vehicle) < _AT_THE_LINE_M:
-                    self.stood_s[link] = max(self.stood_s.get(link, 0.0), api.getWaitingTime(vehicle))
-                self._awake[vehicle] = _UNREAD
+        for each in self._near:
+            if (vehicle := each.id) in self._awake and api.getSpeed(vehicle) <= HALTED_MPS:
+                is_known = each.lane is not None and each.link >= 0
+                if is_known and each.line_m - api.getDistance(vehicle) < _AT_THE_LINE_M:
+                    self.stood_s[each.link] = max(
+                        self.stood_s.get(each.link, 0.0), api.getWaitingTime(vehicle)
+                    )
+                each.lane = None
                 if api.getStopState(vehicle) & _STOPPED:  # A taxi's or a car park's, added on the way.
                     self._with_stops[vehicle] = None
 
@@ -98,89 +114,91 @@ class Approaches:
         self._read = read = self._read or self._locate()
         if not motion:
             return read
-        api, near = self._api, self._near
-        ways = list(map(self._awake.__getitem__, near))
-        speeds_mps = list(map(api.getSpeed, near))
-        waits_s = [
-            api.getWaitingTime(v) if speed <= HALTED_MPS else 0.0
-            for v, speed in zip(near, speeds_mps, strict=True)
-        ]
-        return Vehicles(
-            read.link,
-            read.distance_m,
-            column(speeds_mps, np.float64),
-            column(waits_s, np.float64),
-            column([way[3] for way in ways], np.int64),
-            column([way[4] for way in ways], np.float64),
-        )
+        near = self._near
+        speeds_mps, waits_s = self._motion(near)
+        thens = _ints([each.then_link for each in near]), _floats([each.then_m for each in near])
+        return Vehicles(read.link, read.distance_m, _floats(speeds_mps), _floats(waits_s), *thens)
 
     def labels(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """The classes and lines of the vehicles last read."""
-        return tuple(map(self._classes.__getitem__, self._near)), tuple(
-            map(self._lines.__getitem__, self._near)
-        )
+        return tuple([each.kind for each in self._near]), tuple([each.line for each in self._near])
 
     def reports(self, connected: Callable[[str], bool]) -> list[Report]:
-        api, found = self._api, []
-        near, _, distances_m = self._in_range(list(filter(connected, self._awake)))
-        for vehicle, distance_m in zip(near, distances_m, strict=True):
-            lane, link, _, then, then_m = self._awake[vehicle]
-            speed_mps, kind, line = api.getSpeed(vehicle), self._classes[vehicle], self._lines[vehicle]
-            wait_s = api.getWaitingTime(vehicle) if speed_mps <= HALTED_MPS else 0.0
-            found.append(
-                Report(vehicle, lane or "", link, distance_m, speed_mps, wait_s, then, then_m, kind, line)
+        near, distances_m = self._in_range(
+            {name: each for name, each in self._awake.items() if connected(name)}
+        )
+        return [
+            Report(
+                v.id,
+                v.lane or "",
+                v.link,
+                distance_m,
+                speed_mps,
+                wait_s,
+                v.then_link,
+                v.then_m,
+                v.kind,
+                v.line,
             )
-        return found
+            for v, distance_m, speed_mps, wait_s in zip(near, distances_m, *self._motion(near), strict=True)
+        ]
 
     def traffic(self) -> Traffic:
         read = self.vehicles(motion=False)
-        return read.link, read.distance_m, np.fromiter(map(self._space_m.__getitem__, self._near), np.float64)
+        return read.link, read.distance_m, _floats([each.space_m for each in self._near])
 
     def bound_for(self, link: int, within_m: float) -> int:
         """How many vehicles are that near a link's line, even with another light in between."""
         count = 0
-        for distance_m, vehicle in zip(self.vehicles(False).distance_m.tolist(), self._near, strict=True):
+        for distance_m, each in zip(self.vehicles(False).distance_m.tolist(), self._near, strict=True):
             if distance_m < within_m:
-                _, first, _, then, then_m = self._awake[vehicle]
-                count += first == link or (then == link and distance_m + then_m < within_m)
+                count += each.link == link or (each.then_link == link and distance_m + each.then_m < within_m)
         return count
 
+    def _motion(self, vehicles: Sequence[_Followed]) -> tuple[list[float], list[float]]:
+        """Their speeds and waits."""
+        speed_of, wait_of = self._api.getSpeed, self._api.getWaitingTime
+        speeds_mps = [speed_of(each.id) for each in vehicles]
+        pairs = zip(vehicles, speeds_mps, strict=True)
+        return speeds_mps, [wait_of(each.id) if speed_mps <= HALTED_MPS else 0.0 for each, speed_mps in pairs]
+
     def _locate(self) -> Vehicles:
-        self._near, links, distances_m = self._in_range(list(self._awake))
-        return Vehicles(column(links, np.int64), column(distances_m, np.float64), *_NO_MOTION)
+        self._near, distances_m = self._in_range(self._awake)
+        return Vehicles(_ints([each.link for each in self._near]), _floats(distances_m), *NOBODY[2:])
 
-    def _in_range(self, ids: list[str]) -> tuple[list[str], list[int], list[float]]:
-        """Those of some vehicles, their links and their distances."""
-        api, awake = self._api, self._awake
-        for vehicle in self._with_stops:
-            if vehicle in awake and vehicle in ids and api.getStopState(vehicle) & _STOPPED:
-                ids.remove(vehicle)
-        near, links, distances_m = [], [], []
-        for vehicle, lane, odometer_m in zip(
-            ids, map(api.getLaneID, ids), map(api.getDistance, ids), strict=True
-        ):
-            way = awake[vehicle]
-            if lane != way[0]:
-                way = awake[vehicle] = self._way(vehicle, lane, odometer_m)
-            distance_m = way[2] - odometer_m
+    def _in_range(self, vehicles: dict[str, _Followed]) -> tuple[list[_Followed], list[float]]:
+        """Those of them, and their distances. The far ones fall asleep."""
+        api = self._api
+        if stopped := [v for v in self._with_stops if v in vehicles and api.getStopState(v) & _STOPPED]:
+            vehicles = vehicles.copy()
+            for vehicle in stopped:
+                del vehicles[vehicle]
+        near, distances_m, far = [], [], []
+        readings = map(api.getLaneID, vehicles), map(api.getDistance, vehicles)
+        for each, lane, odometer_m in zip(vehicles.values(), *readings, strict=True):
+            if lane != each.lane:
+                self._read_way(each, lane, odometer_m)
+            distance_m = each.line_m - odometer_m
             if distance_m <= SENSING_RANGE_M:
-                links.append(way[1])
+                near.append(each)
                 distances_m.append(distance_m)
-                near.append(vehicle)
             elif (ticks := (distance_m - SENSING_RANGE_M) / self._tick_m) >= 3:
-                del awake[vehicle]
-                self._asleep.add(vehicle)
-                self._alarms[self._tick + int(min(ticks, self._longest_sleep))].append(vehicle)
-        return near, links, distances_m
+                far.append((each.id, ticks))
+        for vehicle, ticks in far:
+            self._asleep[vehicle] = self._awake.pop(vehicle)
+            self._alarms[self._tick + int(min(ticks, self._longest_sleep))].append(vehicle)
+        return near, distances_m
 
-    def _way(self, vehicle: str, lane: str, odometer_m: float) -> Way:
+    def _read_way(self, vehicle: _Followed, lane: str, odometer_m: float) -> None:
         first_link, link, line_m = self._first_link, -1, np.inf
+        vehicle.then_link, vehicle.then_m = -1, 0.0
         if lane in self._inner_lines:
             link, length_m = self._inner_lines[lane]
-            line_m = length_m - self._api.getLanePosition(vehicle)
-        for light, index, distance_m, _ in self._api.getNextTLS(vehicle):
+            line_m = length_m - self._api.getLanePosition(vehicle.id)
+        for light, index, distance_m, _ in self._api.getNextTLS(vehicle.id):
             if light in first_link:
                 if link >= 0:
-                    return lane, link, odometer_m + line_m, first_link[light] + index, distance_m - line_m
+                    vehicle.then_link, vehicle.then_m = first_link[light] + index, distance_m - line_m
+                    break
                 link, line_m = first_link[light] + index, distance_m
-        return lane, link, odometer_m + line_m, -1, 0.0
+        vehicle.lane, vehicle.link, vehicle.line_m = lane, link, odometer_m + line_m

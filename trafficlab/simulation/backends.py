@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 import sumo
 import traci
@@ -60,6 +60,13 @@ def direct(api: Any, domain: str, *names: str) -> Any:
     return getattr(api, domain)
 
 
+class Turnover(NamedTuple):
+    """The vehicles that came and went in one advance. One that did both is only among the `arrived`."""
+
+    departed: Sequence[str]
+    arrived: Sequence[str]
+
+
 class Sumo:
     """One running simulation. `api` has the same calls whichever way it runs."""
 
@@ -87,6 +94,18 @@ class Sumo:
                 self.api, Sumo._libsumo_in_use = module, True
         except self.errors as error:
             raise self.failure(error) from None
+        self._simulation = direct(self.api, "simulation", "step", "getDepartedIDList", "getArrivedIDList")
+
+    def advance(self, until_s: float) -> Turnover:
+        simulation = self._simulation
+        try:
+            simulation.step(until_s)
+        except self.errors as error:
+            raise self.failure(error) from None
+        departed, arrived = simulation.getDepartedIDList(), simulation.getArrivedIDList()
+        if departed and arrived:
+            departed = [vehicle for vehicle in departed if vehicle not in arrived]
+        return Turnover(departed, arrived)
 
     def _connect(self, gui: bool, arguments: list[str]) -> Any:
         port = getFreeSocketPort()

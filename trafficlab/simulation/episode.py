@@ -16,12 +16,12 @@ from trafficlab.errors import TrafficlabError
 from trafficlab.network.model import Network
 from trafficlab.network.timing import Timing
 from trafficlab.network.xmlfiles import seconds
-from trafficlab.observation import NOBODY, Observation, Requests
+from trafficlab.observation import Observation, Requests
 from trafficlab.safety.shield import Shield
 from trafficlab.scenarios.inputs import Inputs
 from trafficlab.sensing.base import Sensing
 from trafficlab.sensing.ideal import Ideal
-from trafficlab.simulation.backends import Sumo
+from trafficlab.simulation.backends import Sumo, Turnover, direct
 from trafficlab.simulation.counted import write_counted
 from trafficlab.simulation.doubts import Watch
 from trafficlab.simulation.flows import turning_flows_vph
@@ -68,38 +68,37 @@ class Simulation:
             self.time_s: float = self.api.simulation.getTime()
             self.log = EpisodeLog(self.time_s, self.time_s, list(take_over))
             self._sampler = Sampler(self.api, self.log, watch, inputs.stand_in_type)
+            self._lights = direct(self.api, "trafficlight", "setRedYellowGreenState", "setPhaseDuration")
             self._shown: set[str] = set()
             self.done = False
             self._stack = stack.pop_all()
 
     def show(self, light: str, state: str) -> None:
         """Set a light's signals until further notice."""
-        lights = self.api.trafficlight
         if light not in self._shown:
             # SUMO discards a vehicle that enters too fast to stop at a signal which no phase gives priority.
             # So the program behind our states keeps a second phase, never reached, with all that have it.
             self._shown.add(light)
+            lights = self.api.trafficlight
             name = lights.getProgram(light)
             own = next(logic for logic in lights.getAllProgramLogics(light) if logic.programID == name)
             columns = zip(*(phase.state for phase in own.phases), strict=True)
             priority = "".join("G" if "G" in column else "r" for column in columns)
             phases = [lights.Phase(_FOREVER_S, each) for each in (state, priority)]
             lights.setProgramLogic(light, lights.Logic("online", 0, 0, phases))
-        lights.setRedYellowGreenState(light, state)
-        lights.setPhaseDuration(light, _FOREVER_S)
+        self._lights.setRedYellowGreenState(light, state)
+        self._lights.setPhaseDuration(light, _FOREVER_S)
 
-    def step(self) -> None:
+    def step(self) -> Turnover:
         self.time_s = min(round(self.time_s + self.tick_s, 3), self.inputs.end_s)
-        try:
-            self.api.simulationStep(self.time_s)
-        except self._sumo.errors as error:
-            raise self._sumo.failure(error) from None
-        self._sampler.tick(self.time_s)
+        turnover = self._sumo.advance(self.time_s)
+        self._sampler.tick(self.time_s, turnover)
         empty = self.inputs.until_empty and not self.api.simulation.getMinExpectedNumber()
         if empty or self.time_s >= self.inputs.end_s:
             self._sampler.finish(self.time_s)
             self.log.roster = take_roster(self.api, self.inputs)
             self.done = True
+        return turnover
 
     def close(self) -> None:
         with self._stack:
@@ -140,18 +139,11 @@ class Episode(Simulation):
         lights = [light.id for light in network.lights]
         watch = Watch(network, timing) if sampled else None
         super().__init__(inputs, folder, simulator, take_over=lights, watch=watch, co2=co2)
-        self._sensors = Sensors(self.api, network, inputs.incidents, self.tick_s)
+        self._sensors = Sensors(self.api, network, inputs.incidents, self.time_s, self.tick_s)
         self._shield = Shield(network, timing, self.time_s, self._sensors)
-        self._walkers = self._sensors.walkers(self.time_s)
-        self.truth = SumoTruth(self.api, inputs, self._sensors, self._bare)
+        self.truth = SumoTruth(self.api, inputs, self._sensors, self._shield.signals)
         for guard in self._shield.guards:
             self.show(guard.light.id, guard.state)
-
-    def _bare(self) -> Observation:
-        sensors, now_s = self._sensors, self.time_s
-        reported = self._walkers, sensors.emergencies(), sensors.incidents(now_s)
-        messages = self.inputs.messages_by(now_s)
-        return Observation(now_s, tuple(self._shield.signals), NOBODY, *reported, messages=messages)
 
     def observe(self, motion: bool = True) -> Observation:
         if self._seen is None or not self._sensing.has_memory:
@@ -170,11 +162,10 @@ class Episode(Simulation):
                     f"decide() must return a list with a phase for each light, not {requests!r:.60}"
                 )
             requests = Requests(requests)
-        for light, state in shield.step(now_s, requests, self._walkers):
+        for light, state in shield.step(now_s, requests, self._sensors.waiting):
             self.show(light, state)
-        self.step()
-        self._sensors.follow()
-        self._walkers = self._sensors.walkers(self.time_s)
+        turnover = self.step()
+        self._sensors.follow(self.time_s, turnover)
         if self.done:
             self.log.overrides = shield.overrides
             self.log.stuck_delay_s = sum(guard.stuck_delay_s for guard in shield.guards)

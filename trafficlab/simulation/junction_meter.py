@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trafficlab.simulation.backends import direct
+from trafficlab.simulation.backends import Turnover, direct
 
 LOOK_EVERY_S = 10.0
 REACH_M = 400.0
@@ -52,7 +52,6 @@ class JunctionMeter:
     def __init__(self, api: Any, stand_in_type: str, begin_s: float) -> None:
         self._api, self._stand_in_type = api, stand_in_type
         self._vehicle = direct(api, "vehicle", *_GETTERS, "getLanePosition", "getLength")
-        self._turnover = direct(api, "simulation", "getDepartedIDList", "getArrivedIDList")
         self._length_m = cache(lambda edge: api.lane.getLength(f"{edge}_0"))
         self._flows_into = cache(self._read_free_turns)
         self._approaches: list[Approach] = []
@@ -120,13 +119,11 @@ class JunctionMeter:
                 at = max(0, api.getRouteIndex(vehicle))
                 self._seen[vehicle] = [api.getRouteID(vehicle), self._course(vehicle), at, at, 0.0]
 
-    def tick(self, now_s: float) -> None:
-        arrived = self._turnover.getArrivedIDList()
-        for vehicle in arrived:
+    def tick(self, now_s: float, turnover: Turnover) -> None:
+        for vehicle in turnover.arrived:
             if state := self._seen.pop(vehicle, None):
                 self._count(state[1], state[2], len(state[1].approaches))
-        if departed := self._turnover.getDepartedIDList():
-            self._admit([vehicle for vehicle in departed if vehicle not in arrived])
+        self._admit(turnover.departed)
         if now_s >= self._due_s:
             self._due_s += LOOK_EVERY_S
             self._look()

@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import Any
 
 from trafficlab.observation import HALTED_MPS
-from trafficlab.simulation.backends import direct
+from trafficlab.simulation.backends import Turnover, direct
 from trafficlab.simulation.doubts import Watch
 from trafficlab.simulation.junction_meter import JunctionMeter
 from trafficlab.simulation.log import EpisodeLog
@@ -28,9 +28,9 @@ class Sampler:
         self._leads_from: dict[str, str] = {}
         self._due_s = log.begin_s + SAMPLE_EVERY_S / 2
 
-    def tick(self, now_s: float) -> None:
+    def tick(self, now_s: float, turnover: Turnover) -> None:
         if self._watch:
-            self._junctions.tick(now_s)
+            self._junctions.tick(now_s, turnover)
             if vehicles := self._teleported():
                 self._watch.note_teleports(self._api, vehicles)
             if now_s >= self._due_s:

@@ -15,20 +15,23 @@ from trafficlab.observation import (
 from trafficlab.safety.interlocks import Turn
 from trafficlab.scenarios.inputs import Incident
 from trafficlab.simulation.approaches import Approaches
-from trafficlab.simulation.backends import direct
+from trafficlab.simulation.backends import Turnover, direct
 from trafficlab.simulation.incident_reports import incident_report
 from trafficlab.simulation.unseen import Unseen
 
 
 class Sensors:
-    def __init__(self, api: Any, network: Network, incidents: Sequence[Incident], tick_s: float) -> None:
+    def __init__(
+        self, api: Any, network: Network, incidents: Sequence[Incident], now_s: float, tick_s: float
+    ) -> None:
         self._api = api
         self._approaches = Approaches(api, network, tick_s)
         self.vehicles, self.traffic = self._approaches.vehicles, self._approaches.traffic
         self.labels, self.reports = self._approaches.labels, self._approaches.reports
         self._people = direct(api, "person", "getIDList", "getWaitingTime", "getNextEdge")
-        self._turnover = direct(api, "simulation", "getDepartedIDList", "getArrivedIDList")
-        self._halting = direct(api, "lane", "getLastStepHaltingNumber").getLastStepHaltingNumber
+        self._class_of = direct(api, "vehicle", "getVehicleClass").getVehicleClass
+        self._lanes = direct(api, "lane", "getLastStepHaltingNumber", "getLastStepVehicleIDs")
+        self._halting = self._lanes.getLastStepHaltingNumber
         self._network = network
         self._first_link = {light.id: light.links.start for light in network.lights}
         self._crossing_links: dict[str, list[int]] = defaultdict(list)
@@ -47,22 +50,22 @@ class Sensors:
         self._unseen = Unseen(api, network)
         self._waiting_since_s: dict[str, tuple[str, float]] = {}
         self._admit(api.vehicle.getIDList())  # A saved state starts with traffic.
+        self.now_s, self.waiting = now_s, self.walkers(now_s)
 
     def _admit(self, vehicles: Sequence[str]) -> None:
         for vehicle in vehicles:
-            self._approaches.add(vehicle, kind := self._api.vehicle.getVehicleClass(vehicle))
+            self._approaches.add(vehicle, kind := self._class_of(vehicle))
             if kind == "emergency":
                 self._emergencies[vehicle] = None
 
-    def follow(self) -> None:
+    def follow(self, now_s: float, turnover: Turnover) -> None:
         """Keep track of who is in the network. Call it after every advance of the simulation."""
-        departed, arrived = self._turnover.getDepartedIDList(), self._turnover.getArrivedIDList()
-        for vehicle in arrived:
+        for vehicle in turnover.arrived:
             self._approaches.remove(vehicle)
             self._emergencies.pop(vehicle, None)
-        if departed:
-            self._admit([vehicle for vehicle in departed if vehicle not in arrived])
+        self._admit(turnover.departed)
         self._approaches.next_tick()
+        self.now_s, self.waiting = now_s, self.walkers(now_s)
 
     def walkers(self, now_s: float) -> tuple[Walkers, ...]:
         if not self._crossing_links:
@@ -105,10 +108,10 @@ class Sensors:
                 found.append(EmergencyVehicle(vehicle, api.getSpeed(vehicle), tuple(passages)))
         return tuple(found)
 
-    def incidents(self, now_s: float) -> tuple[IncidentReport, ...]:
+    def incidents(self) -> tuple[IncidentReport, ...]:
         if not self._incidents:
             return ()
-        return tuple(report for each, report in self._incidents if each.report_s <= now_s < each.end_s)
+        return tuple(report for each, report in self._incidents if each.report_s <= self.now_s < each.end_s)
 
     def wanted_links(self) -> list[int]:
         return sorted(self._unseen.wanted_links().union(self.vehicles(False).link.tolist(), self.turning()))
@@ -116,7 +119,7 @@ class Sensors:
     def stood_s(self) -> dict[int, float]:
         waits_s = dict(self._approaches.stood_s)
         for lane in filter(self._halting, self._waiting_places):
-            link, vehicles = self._waiting_places[lane], self._api.lane.getLastStepVehicleIDs(lane)
+            link, vehicles = self._waiting_places[lane], self._lanes.getLastStepVehicleIDs(lane)
             waits_s[link] = max(waits_s.get(link, 0.0), *map(self._api.vehicle.getWaitingTime, vehicles))
         return waits_s
 
@@ -129,5 +132,5 @@ class Sensors:
         return int(inside) + self._approaches.bound_for(turn.link, within_m)
 
     def is_stuck(self, below_mps: float, lanes: Sequence[str]) -> bool:
-        vehicles = chain.from_iterable(map(self._api.lane.getLastStepVehicleIDs, lanes))
+        vehicles = chain.from_iterable(map(self._lanes.getLastStepVehicleIDs, lanes))
         return any(self._api.vehicle.getSpeed(vehicle) < below_mps for vehicle in vehicles)

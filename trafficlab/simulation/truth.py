@@ -8,7 +8,7 @@ from typing import Any
 from trafficlab.detections import Loop, Report
 from trafficlab.errors import TrafficlabError
 from trafficlab.network.xmlfiles import scan
-from trafficlab.observation import Observation, Vehicles
+from trafficlab.observation import NOBODY, Observation, Signal, Vehicles
 from trafficlab.scenarios.inputs import Fault, Inputs
 from trafficlab.sensing.base import Lane
 from trafficlab.simulation.backends import direct
@@ -18,30 +18,32 @@ _GETTERS = "getIDList", "getLaneID", "getLanePosition", "getSpeed", "getLength",
 
 
 class SumoTruth:
-    def __init__(self, api: Any, inputs: Inputs, sensors: Sensors, bare: Callable[[], Observation]) -> None:
-        self._api, self._inputs, self._sensors, self._bare = api, inputs, sensors, bare
+    def __init__(self, api: Any, inputs: Inputs, sensors: Sensors, signals: Sequence[Signal]) -> None:
+        """`signals` is kept up to date by its owner."""
+        self._api, self._inputs, self._sensors, self._signals = api, inputs, sensors, signals
         self._vehicles = vehicles = direct(api, "vehicle", *_GETTERS)
         self.position_m, self.speed_mps = vehicles.getLanePosition, vehicles.getSpeed
         self.length_m, self.odometer_m = vehicles.getLength, vehicles.getDistance
         self.faults: Sequence[Fault] = inputs.faults
 
     def bare(self) -> Observation:
-        return self._bare()
+        return self._observation(NOBODY)
 
     def exact(self, motion: bool = True) -> Observation:
-        sensors, bare = self._sensors, self._bare()
-        vehicles = sensors.vehicles(motion)
-        classes, lines = sensors.labels()
-        return bare._replace(
-            vehicles=vehicles,
-            turning=sensors.turning() if motion else (),
-            classes=classes,
-            lines=lines,
-            read_motion=None if motion else partial(self._motion_at, bare.time_s),
-        )
+        sensors = self._sensors
+        vehicles, turning = sensors.vehicles(motion), sensors.turning() if motion else ()
+        read_motion = None if motion else partial(self._motion_at, sensors.now_s)
+        return self._observation(vehicles, turning, *sensors.labels(), None, read_motion)
+
+    def _observation(self, vehicles: Vehicles, *sensed: Any) -> Observation:
+        """`sensed` has the fields from `turning` on."""
+        sensors, now_s = self._sensors, self._sensors.now_s
+        reported = sensors.waiting, sensors.emergencies(), sensors.incidents()
+        messages = self._inputs.messages_by(now_s)
+        return Observation(now_s, tuple(self._signals), vehicles, *reported, *sensed, messages=messages)  # type: ignore[misc]
 
     def _motion_at(self, time_s: float) -> Vehicles:
-        if time_s != self._bare().time_s:
+        if time_s != self._sensors.now_s:
             raise TrafficlabError("with_motion() works only in the second of its observation")
         return self._sensors.vehicles(motion=True)
 
