@@ -16,7 +16,7 @@ hydra:
       Run one episode for every combination of the values given, for example:
         python -m pipelines.bench -m controller=mp,single,team scenario=normal,emergency,incident seed=0,1,2
 
-# Defaults of trafficlab.sweep.plan.SweepSettings, copied by scripts/refresh_conf.py:
+# Defaults of trafficlab.sweep.settings.SweepSettings, copied by scripts/refresh_conf.py:
 repeat: 0  # Another number asks the model afresh on the same traffic
 hang_s: 60.0  # An episode that makes no progress for this long is stopped
 variants: []  # Sets of overrides, as in experiment/ablation.yaml

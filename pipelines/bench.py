@@ -10,7 +10,7 @@ from pipelines.entry import Command, guarded
 from pipelines.grid import plan_grid
 from pipelines.launching import HydraLaunch
 from trafficlab.sweep.conductor import Sweep
-from trafficlab.sweep.plan import SweepSettings
+from trafficlab.sweep.settings import SweepSettings
 
 
 def bench(argv: Sequence[str]) -> int:

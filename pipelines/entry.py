@@ -70,8 +70,6 @@ class Command(Generic[T]):
         self.loader = GlobalHydra.instance().config_loader()
         self.parser = OverridesParser.create(config_loader=self.loader)
         self.overrides = [self.quoted(word) for word in flags.overrides]
-        if hasattr(schema, "n_jobs"):  # It has no launcher, but people type what pipelines.bench takes.
-            self.overrides = [re.sub(r"^hydra\.launcher\.(?=n_jobs=)", "", word) for word in self.overrides]
         self._config_name = flags.config_name
         self._schema = schema
 

@@ -12,7 +12,8 @@ from omegaconf import DictConfig, OmegaConf
 from pipelines.entry import Command, explained
 from trafficlab.configs import as_overrides
 from trafficlab.errors import InputError
-from trafficlab.sweep.plan import PlannedRun, Planner, SweepSettings, check_seeds, shown
+from trafficlab.sweep.plan import PlannedRun, Planner
+from trafficlab.sweep.settings import SweepSettings, check_seeds, shown
 
 MAX_RUNS = 20_000
 _ONE_FOR_THE_SWEEP = ("out", "force", "hang_s", "variants", "experiment")

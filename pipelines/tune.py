@@ -2,6 +2,8 @@
 
 import gc
 import re
+import sys
+from collections.abc import Sequence
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
@@ -19,6 +21,13 @@ _FOR_A_SWEEP_TOO = r"\+*(network|scenario|demand|timing|sensing|llm|duration|sim
 
 def _shown(values: dict[str, object]) -> str:
     return " ".join(f"{key}={value}" for key, value in values.items())
+
+
+def read_command(argv: Sequence[str]) -> Command[TuneSettings]:
+    """It has no launcher, but people type what pipelines.bench takes."""
+    return Command(
+        "tune", TuneSettings, [re.sub(r"^hydra\.launcher\.(?=n_jobs=)", "", word) for word in argv]
+    )
 
 
 def tune(command: Command[TuneSettings]) -> None:
@@ -67,4 +76,4 @@ def tune(command: Command[TuneSettings]) -> None:
 
 if __name__ == "__main__":
     gc.set_threshold(100_000)  # As in pipelines.bench.
-    guarded(lambda: tune(Command("tune", TuneSettings)))
+    guarded(lambda: tune(read_command(sys.argv[1:])))

@@ -8,10 +8,9 @@ from dataclasses import replace
 import pytest
 
 from pipelines.bench import bench
-from pipelines.entry import Command
 from pipelines.inspect import InspectSettings, show
 from pipelines.report import ReportSettings, report
-from pipelines.tune import tune
+from pipelines.tune import read_command, tune
 from tests.network.test_osm import town
 from tests.report.lab import command  # noqa: F401
 from tests.support import ROOT, play, signal_log, violations
@@ -26,7 +25,6 @@ from trafficlab.retiming.diagrams import corridors
 from trafficlab.retiming.model import Model
 from trafficlab.retiming.starts import choices_of, progressive
 from trafficlab.retiming.traffic import Traffic
-from trafficlab.tuning.settings import TuneSettings
 
 COUNTS = """DATE,TIME,INTID,NBL,NBT,NBR,SBL,SBT,SBR,EBL,EBT,EBR,WBL,WBT,WBR
 10/11/2023,1600,Rue 1 / Rue 2,2,9,3,2,8,1,2,45,3,3,30,2
@@ -62,7 +60,7 @@ def test_the_page_leads_from_a_map_and_counts_to_a_better_plan(command, tmp_path
 
     assert command("inspect", InspectSettings, show, *lines[0])[0] == 0
     few = "tuning_seeds=[100]", "validation_seeds=[200,201]", "hydra.launcher.n_jobs=1"
-    tune(Command("tune", TuneSettings, [*lines[1], *few]))
+    tune(read_command([*lines[1], *few]))
     assert bench([*lines[2], "hydra.launcher.n_jobs=1"]) in (0, None)
     assert command("report", ReportSettings, report, *lines[3], "view=none")[0] == 0
 

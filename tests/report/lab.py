@@ -23,7 +23,8 @@ from trafficlab.network.source import NetworkSettings
 from trafficlab.report.latex import TEXT_WIDTH_PT
 from trafficlab.results.catalog import SWEEP, SweepRecord, catalog
 from trafficlab.scenarios.settings import DemandSettings, ScenarioSettings
-from trafficlab.sweep.plan import Planner, RunSettings
+from trafficlab.sweep.plan import Planner
+from trafficlab.sweep.settings import RunSettings
 from trafficlab.sweep.supervisor import run_one
 
 MARKUP = '</script><img src=x onerror="document.title=1">[red]$\\frac{$|'

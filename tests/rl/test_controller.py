@@ -67,8 +67,8 @@ import sys
 sys.modules.update(torch=None, stable_baselines3=None, sb3_contrib=None)
 from pathlib import Path
 from pipelines.entry import Command
-from trafficlab.sweep.plan import SweepSettings
-from trafficlab.sweep.plan import inspect_controller
+from trafficlab.sweep.settings import SweepSettings
+from trafficlab.sweep.facts import inspect_controller
 command = Command("bench", SweepSettings, [])
 print(*inspect_controller(command.settings(command.compose(sys.argv[1:])).controller).files)
 from pipelines.train import TrainSettings, train

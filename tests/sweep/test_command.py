@@ -10,7 +10,7 @@ from tests.support import ROOT, needs_shared, referee
 from tests.sweep.conftest import SMALL
 from trafficlab.network.timing import RESCO, Timing
 from trafficlab.results.run_folder import all_runs
-from trafficlab.sweep.plan import SweepSettings
+from trafficlab.sweep.settings import SweepSettings
 from trafficlab.tools import binary
 
 MAIN = ("controller=mp,single,team", "scenario=normal,emergency,incident", "seed=0,1,2")

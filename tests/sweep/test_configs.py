@@ -12,7 +12,7 @@ from trafficlab.errors import InputError
 from trafficlab.redaction import redact
 from trafficlab.results.run_folder import all_runs
 from trafficlab.sweep.jobs import Job, SweepFolder
-from trafficlab.sweep.plan import SweepSettings
+from trafficlab.sweep.settings import SweepSettings
 
 HEADER = "# @package _global_\n"
 BODY = "duration: 30\nvariants:\n  - controller=mp\n  - controller=team controller.operator=false\n"

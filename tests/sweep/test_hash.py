@@ -8,7 +8,9 @@ from tests.support import CASES
 from trafficlab import configs, files, fingerprint
 from trafficlab.network.source import NetworkSettings
 from trafficlab.scenarios.settings import ScenarioSettings
-from trafficlab.sweep.plan import Planner, RunSettings, inspect_controller
+from trafficlab.sweep.facts import inspect_controller
+from trafficlab.sweep.plan import Planner
+from trafficlab.sweep.settings import RunSettings
 from trafficlab.team.roles.operator import Operator
 
 CONTROLLERS = sorted(configs.options(configs.CONF / "controller"))

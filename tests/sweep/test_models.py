@@ -19,7 +19,7 @@ from trafficlab.llm import service as llm_service
 from trafficlab.llm.recording import read_calls
 from trafficlab.results.catalog import catalog
 from trafficlab.results.run_folder import all_runs
-from trafficlab.sweep.plan import SweepSettings
+from trafficlab.sweep.settings import SweepSettings
 from trafficlab.sweep.summary import print_summary
 
 SINGLE = "controller=single"

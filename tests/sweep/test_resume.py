@@ -11,7 +11,8 @@ from trafficlab.controllers.max_pressure import MaxPressure
 from trafficlab.network.source import NetworkSettings
 from trafficlab.results.catalog import catalog
 from trafficlab.results.run_folder import all_runs
-from trafficlab.sweep.plan import Planner, RunSettings
+from trafficlab.sweep.plan import Planner
+from trafficlab.sweep.settings import RunSettings
 from trafficlab.sweep.supervisor import run_one
 
 

@@ -15,7 +15,7 @@ from trafficlab.controllers.base import Controller
 from trafficlab.errors import InputError, TrafficlabError
 from trafficlab.results.mirror import local_uri
 from trafficlab.results.run_folder import all_runs
-from trafficlab.sweep.plan import build_controller
+from trafficlab.sweep.facts import build_controller
 from trafficlab.tuning import judge, tuner
 from trafficlab.tuning.settings import TuneSettings
 from trafficlab.tuning.space import Space

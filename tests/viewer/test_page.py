@@ -17,7 +17,8 @@ from trafficlab.results import frames
 from trafficlab.results.reading import VERDICTS, readings
 from trafficlab.results.run_folder import all_runs
 from trafficlab.scenarios.settings import ScenarioSettings
-from trafficlab.sweep.plan import PlannedRun, RunSettings
+from trafficlab.sweep.plan import PlannedRun
+from trafficlab.sweep.settings import RunSettings
 from trafficlab.sweep.supervisor import run_one
 from trafficlab.viewer.page import write_viewer
 from trafficlab.viewer.playback import read_signals, rebuild, stored_inputs

@@ -47,15 +47,6 @@ class Controller(Part, ABC):
     """The dotted name of a function that searches in place of Optuna. docs/tuning.md has its arguments."""
     setup: Setup
 
-    @classmethod
-    def preload(cls) -> None:
-        """Do slow work that all episodes can share, such as compiling. Called before they are forked."""
-
-    @classmethod
-    def slow_start(cls) -> str:
-        """What to tell the user if `preload` is going to take long this time."""
-        return ""
-
     def adapt(self, network: Network, timing: Timing, begin_s: float) -> Network:
         """The network for `start` and the shield, for a controller that brings phases or clearances."""
         return network

@@ -45,9 +45,6 @@ class Advised(Controller):
     def parts(self) -> list[Part]:
         return [self.base, *self.roles.values()]
 
-    def preload(self) -> None:  # type: ignore[override]  # The base is known only to an instance.
-        self.base.preload()
-
     def start(self, setup: Setup) -> None:
         if setup.model is None:
             raise InputError(f"{type(self).__name__} needs a model: see trafficlab.llm.model.open_model")

@@ -10,6 +10,7 @@ from trafficlab.network import osm
 from trafficlab.network.roads import check_size
 from trafficlab.network.store import stored
 from trafficlab.network.xmlfiles import copy_plain, root_tag
+from trafficlab.parts.checks import check_range
 from trafficlab.progress import busy
 from trafficlab.tools import run_tool
 
@@ -55,8 +56,7 @@ class NetworkSettings:
             )
         if self.bbox is not None:
             osm.check_box(self.bbox)
-        if not 0 <= self.add_signals <= 1000:
-            raise InputError(f"network.add_signals must be between 0 and 1000, not {self.add_signals}")
+        check_range("network.add_signals", self.add_signals, 0, 1000)
         if not self.download_url.startswith(("http://", "https://")):
             raise InputError(f"network.download_url must be an http(s) address, not {self.download_url!r}")
 

@@ -15,8 +15,26 @@ class Part:
         """The parts that it is made of, such as a team's base and roles."""
         return ()
 
+    @classmethod
+    def preload(cls) -> None:
+        """Do slow work that all episodes can share, such as compiling. Called before they are forked."""
 
-def all_parts(part: Part) -> Iterator[Part]:
-    yield part
-    for inner in part.parts():
-        yield from all_parts(inner)
+    @classmethod
+    def slow_start(cls) -> str:
+        """What to tell the user if `preload` is going to take long this time."""
+        return ""
+
+
+def all_parts(*parts: Part) -> Iterator[Part]:
+    for part in parts:
+        yield part
+        yield from all_parts(*part.parts())
+
+
+def preload_all(*parts: Part) -> None:
+    for part in all_parts(*parts):
+        part.preload()
+
+
+def slow_starts(*parts: Part) -> str:
+    return " ".join(filter(None, dict.fromkeys(part.slow_start() for part in all_parts(*parts))))

@@ -12,6 +12,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 from trafficlab.errors import InputError
 
 T = TypeVar("T")
+Number = TypeVar("Number", bound=float | None)
 
 
 def not_one_of(what: str, word: str, choices: Iterable[str]) -> InputError:
@@ -25,6 +26,12 @@ def check_keys(prefix: str, given: Iterable[str], valid: Iterable[str]) -> None:
     for key in given:
         if key not in valid:
             raise not_one_of(f"There is no setting {prefix}{key}", str(key), valid)
+
+
+def check_range(key: str, value: Number, least: float, most: float) -> Number:
+    if value is not None and not least <= value <= most:
+        raise InputError(f"{key} must be between {least:.15g} and {most:.15g}, not {value:.15g}")
+    return value
 
 
 def checked(adapter: TypeAdapter[Any], value: Any, key: str) -> Any:

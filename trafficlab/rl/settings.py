@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, field
 
 from trafficlab.errors import InputError
+from trafficlab.parts.checks import check_range
 from trafficlab.rl.episodes import FIRST_DRAWN_SEED
 from trafficlab.scenarios.settings import MAX_DURATION_S
 from trafficlab.simulation.world import StoredWorld
@@ -15,8 +16,7 @@ def _check(settings: object, prefix: str = "", **ranges: tuple[float, float]) ->
     for key, (least, most) in ranges.items():
         value = getattr(settings, key)
         for each in value if isinstance(value, list) else [value]:
-            if not least <= each <= most:
-                raise InputError(f"{prefix}{key} must be between {least} and {most}, not {each}")
+            check_range(prefix + key, each, least, most)
         if value == []:
             raise InputError(f"{prefix}{key} must not be empty")
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from trafficlab.errors import InputError
 from trafficlab.network.source import NetworkSettings, locate
 from trafficlab.network.store import stored
+from trafficlab.parts.checks import check_range
 from trafficlab.progress import say_once
 from trafficlab.redaction import redact
 from trafficlab.scenarios.background import background, lane_counts, span_of
@@ -38,10 +39,11 @@ def check_inputs(
     store: Path,
 ) -> None:
     """Refuse what cannot run, and build what all seeds share."""
-    inputs = build_inputs(network, scenario, demand, 0, duration_s, store)
+    check_duration(duration_s)
+    city = City(network, store, *demand.files)
+    inputs = _inputs_in(city, scenario, demand, 0, duration_s)
     for caution in _cautions(scenario, inputs):
         _warn_once(f"In scenario={scenario.name}, {caution}")
-    city = City(network, store, *demand.files)
     if city.survey:
         say_once(city.survey.summary)
     for caution in city.cautions(inputs.read_network()):
@@ -78,9 +80,13 @@ def build_inputs(
 ) -> Inputs:
     """Write the input under `store`, or find it there. Any number of processes may share a store."""
     check_duration(duration_s)
-    if not 0 <= seed <= MAX_SEED:
-        raise InputError(f"seed must be between 0 and {MAX_SEED}, not {seed}")
-    city = City(network, store, *demand.files)
+    check_range("seed", seed, 0, MAX_SEED)
+    return _inputs_in(City(network, store, *demand.files), scenario, demand, seed, duration_s)
+
+
+def _inputs_in(
+    city: City, scenario: ScenarioSettings, demand: DemandSettings, seed: int, duration_s: float | None
+) -> Inputs:
     span = span_of(city, duration_s)
     options = background(city, demand, span, seed, scenario.profile or {})
     stage = Stage(city, span.begin_s, span.traffic_s, seed, partial(lane_counts, city, demand, span))
@@ -111,7 +117,7 @@ def build_inputs(
         until_empty=span.until_empty,
         incidents=tuple(plan.incidents),
         faults=tuple(plan.faults),
-        leave_alone=tuple(network.leave_alone),
+        leave_alone=tuple(city.left_alone),
         stand_in_type=city.free_type(STAND_IN_TYPE),
         notices=_in_order(plan.notices, span.end_s),
         happenings=tuple(sorted(plan.happenings, key=lambda happening: happening.begin_s)),

@@ -7,7 +7,7 @@ from typing import Any
 
 from trafficlab import configs
 from trafficlab.errors import InputError
-from trafficlab.parts.checks import not_one_of
+from trafficlab.parts.checks import check_range, not_one_of
 from trafficlab.parts.constructors import TARGET, build_part
 from trafficlab.scenarios import events
 from trafficlab.scenarios.demand import DEMAND_LEVELS
@@ -31,13 +31,8 @@ _COUNTS = ("vehicles", "places", "people")
 """These also add the event, or at 0 remove it."""
 
 
-def _check_range(key: str, value: float | None, least: float, most: float) -> None:
-    if value is not None and not least <= value <= most:
-        raise InputError(f"{key} must be between {least:g} and {most:g}, not {value}")
-
-
 def check_duration(duration_s: float | None) -> None:
-    _check_range("duration", duration_s, 1, MAX_DURATION_S)
+    check_range("duration", duration_s, 1, MAX_DURATION_S)
 
 
 @dataclass
@@ -73,10 +68,10 @@ class ScenarioSettings:
                     f"scenario.events.{number} must be like {{kind: crowd, at_s: 60}}, not {row!r}"
                 )
         for at_s, factor in self.profile.items():
-            _check_range("A time in scenario.profile", at_s, 0, MAX_DURATION_S)
-            _check_range(f"scenario.profile at {at_s:g} s", factor, 0, 10)
+            check_range("A time in scenario.profile", at_s, 0, MAX_DURATION_S)
+            check_range(f"scenario.profile at {at_s:g} s", factor, 0, 10)
         for key, (_, _, least, most) in _KEYS.items():
-            _check_range(f"scenario.{key}", getattr(self, key), least, most)
+            check_range(f"scenario.{key}", getattr(self, key), least, most)
 
     def parts(self) -> list[Event]:
         """The events, with the keys above written into them."""
@@ -117,8 +112,8 @@ class DemandSettings:
     def __post_init__(self) -> None:
         if self.name not in DEMAND_LEVELS:
             raise InputError(f"demand.name must be one of {', '.join(DEMAND_LEVELS)}, not {self.name!r}")
-        _check_range("demand.scale", self.scale, 0.01, 10)
-        _check_range("demand.walkers_per_crossing_ph", self.walkers_per_crossing_ph, 0, 1000)
+        check_range("demand.scale", self.scale, 0.01, 10)
+        check_range("demand.walkers_per_crossing_ph", self.walkers_per_crossing_ph, 0, 1000)
 
     @property
     def files(self) -> list[Path]:

@@ -52,15 +52,6 @@ class Sensing(Part, ABC):
     """Whether it must be called in the seconds that an RL agent skips, too."""
     setup: Setup
 
-    @classmethod
-    def preload(cls) -> None:
-        """Do slow work that all episodes can share, such as compiling. Called before they are forked."""
-
-    @classmethod
-    def slow_start(cls) -> str:
-        """What to tell the user if `preload` is going to take long this time."""
-        return ""
-
     def start(self, setup: Setup) -> None:
         """Called before each episode. Seed any generator from `setup.seed`."""
         self.setup = setup

@@ -1,8 +1,9 @@
 from trafficlab import detections
 from trafficlab.detections import Detections, Devices, Sighting
 from trafficlab.observation import SENSING_RANGE_M
+from trafficlab.parts.checks import check_range
 from trafficlab.sensing.base import Truth
-from trafficlab.sensing.detecting import Detecting, check_range
+from trafficlab.sensing.detecting import Detecting
 from trafficlab.sensing.streets import Streets
 
 
@@ -17,7 +18,7 @@ class Camera(Detecting):
 
     def __init__(self, range_m: float = 80.0, miss_rate: float = 0.0, delay_s: float = 0.0) -> None:
         super().__init__(miss_rate, delay_s)
-        self.range_m = check_range("range_m", range_m, 10, SENSING_RANGE_M)
+        self.range_m = check_range("sensing.range_m", range_m, 10, SENSING_RANGE_M)
 
     def install(self, truth: Truth, streets: Streets) -> Devices:
         self._starts_m = {

@@ -10,8 +10,8 @@ from typing import ClassVar, TypeVar
 from trafficlab.compiling.cached import is_compiled
 from trafficlab.controllers.base import Setup
 from trafficlab.detections import Detections, Devices
-from trafficlab.errors import InputError
 from trafficlab.observation import Observation, Walkers
+from trafficlab.parts.checks import check_range
 from trafficlab.sensing.base import Sensing, Truth
 from trafficlab.sensing.estimator import Estimator, compiled_in, compiled_second
 from trafficlab.sensing.streets import Streets
@@ -19,12 +19,6 @@ from trafficlab.sensing.streets import Streets
 T = TypeVar("T")
 
 LONGEST_DELAY_S = 30
-
-
-def check_range(name: str, value: float, least: float, most: float) -> float:
-    if not least <= value <= most:
-        raise InputError(f"sensing.{name} must be between {least:g} and {most:g}, not {value:g}")
-    return value
 
 
 class Detecting(Sensing):
@@ -39,8 +33,8 @@ class Detecting(Sensing):
     """If not, they press a button."""
 
     def __init__(self, miss_rate: float = 0.0, delay_s: float = 0.0) -> None:
-        self.miss_rate = check_range("miss_rate", miss_rate, 0, 0.9)
-        self.delay_s = check_range("delay_s", delay_s, 0, LONGEST_DELAY_S)
+        self.miss_rate = check_range("sensing.miss_rate", miss_rate, 0, 0.9)
+        self.delay_s = check_range("sensing.delay_s", delay_s, 0, LONGEST_DELAY_S)
 
     @classmethod
     def preload(cls) -> None:

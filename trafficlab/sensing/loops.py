@@ -8,8 +8,9 @@ from itertools import pairwise
 from trafficlab.detections import Detections, Devices, Loop
 from trafficlab.errors import InputError
 from trafficlab.observation import SENSING_RANGE_M
+from trafficlab.parts.checks import check_range
 from trafficlab.sensing.base import Truth
-from trafficlab.sensing.detecting import Detecting, check_range
+from trafficlab.sensing.detecting import Detecting
 from trafficlab.sensing.streets import Approach, Streets
 
 _STOP_LINE_M, _STOP_LINE_LENGTH_M = 4.0, 3.0
@@ -37,7 +38,7 @@ class Loops(Detecting):
         delay_s: float = 0.0,
     ) -> None:
         super().__init__(miss_rate, delay_s)
-        self.advance_m = check_range("advance_m", advance_m, _NEAREST_ADVANCE_M, SENSING_RANGE_M)
+        self.advance_m = check_range("sensing.advance_m", advance_m, _NEAREST_ADVANCE_M, SENSING_RANGE_M)
         self.own_detectors = own_detectors
 
     def install(self, truth: Truth, streets: Streets) -> Devices:

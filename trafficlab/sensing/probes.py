@@ -2,8 +2,9 @@ import random
 from functools import lru_cache
 
 from trafficlab.detections import Detections, Devices
+from trafficlab.parts.checks import check_range
 from trafficlab.sensing.base import Truth
-from trafficlab.sensing.detecting import Detecting, check_range
+from trafficlab.sensing.detecting import Detecting
 from trafficlab.sensing.streets import Streets
 
 
@@ -16,7 +17,7 @@ class Probes(Detecting):
 
     def __init__(self, share: float = 0.2, miss_rate: float = 0.0, delay_s: float = 0.0) -> None:
         super().__init__(miss_rate, delay_s)
-        self.share = check_range("share", share, 0, 1)
+        self.share = check_range("sensing.share", share, 0, 1)
 
     def install(self, truth: Truth, streets: Streets) -> Devices:
         seed, share = self.setup.seed, self.share

@@ -6,7 +6,7 @@ from typing import Any
 from trafficlab.errors import InputError
 from trafficlab.network.source import NetworkSettings
 from trafficlab.network.timing import Timing
-from trafficlab.parts.checks import not_one_of
+from trafficlab.parts.checks import check_range, not_one_of
 from trafficlab.parts.constructors import TARGET, build_part
 from trafficlab.scenarios.build import MAX_SEED
 from trafficlab.scenarios.settings import DemandSettings, ScenarioSettings, check_duration
@@ -36,8 +36,7 @@ class World:
     def __post_init__(self) -> None:
         if self.simulator not in SIMULATORS:
             raise not_one_of(f"There is no simulator={self.simulator}", self.simulator, SIMULATORS)
-        if not 0 <= self.seed <= MAX_SEED:
-            raise InputError(f"seed must be between 0 and {MAX_SEED}, not {self.seed}")
+        check_range("seed", self.seed, 0, MAX_SEED)
         check_duration(self.duration)
 
 

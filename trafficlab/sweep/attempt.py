@@ -19,6 +19,7 @@ from trafficlab.llm import accounting
 from trafficlab.llm import service as llm_service
 from trafficlab.llm.model import Sharing, open_model
 from trafficlab.network.store import readable_by_sumo
+from trafficlab.parts import preload_all
 from trafficlab.results import run_folder
 from trafficlab.results.metrics import trip_metrics
 from trafficlab.scenarios.config import write_options
@@ -26,7 +27,8 @@ from trafficlab.scenarios.messages import write_messages
 from trafficlab.simulation import backends
 from trafficlab.simulation.episode import run_episode
 from trafficlab.simulation.world import build_sensing
-from trafficlab.sweep.plan import PlannedRun, build_controller, inspect_controller
+from trafficlab.sweep.facts import build_controller, inspect_controller
+from trafficlab.sweep.plan import PlannedRun
 from trafficlab.sweep.storage import Slot
 
 
@@ -45,8 +47,8 @@ def preload(planned: PlannedRun) -> None:
             "The code has changed since the sweep began, or differs on this machine. Repeat the command."
         )
     preload_libraries(planned)
-    build_controller(planned.settings.controller).preload()
-    build_sensing(planned.settings.sensing).preload()
+    run = planned.settings
+    preload_all(build_controller(run.controller), build_sensing(run.sensing), *run.scenario.parts())
 
 
 def _seed_global_generators(seed: int) -> None:

@@ -15,8 +15,9 @@ from trafficlab.parts.checks import to_dataclass
 from trafficlab.parts.constructors import TARGET
 from trafficlab.results import frames
 from trafficlab.sweep.conductor import Sweep, launch_here
-from trafficlab.sweep.plan import HANG_S, Planner, RunSettings, check_seeds, shown
+from trafficlab.sweep.plan import Planner
 from trafficlab.sweep.processes import Interrupted
+from trafficlab.sweep.settings import HANG_S, RunSettings, check_seeds, shown
 
 
 def evaluate(

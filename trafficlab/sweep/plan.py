@@ -3,64 +3,36 @@
 import contextlib
 import json
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from trafficlab import redaction
-from trafficlab.controllers.base import Controller
 from trafficlab.errors import InputError
 from trafficlab.files import file_digest
-from trafficlab.fingerprint import code_digest, digest_of, folder_digest, part_digest, source_digests
+from trafficlab.fingerprint import code_digest, digest_of
 from trafficlab.llm import service as llm_service
 from trafficlab.llm.settings import LLMSettings
 from trafficlab.network.source import NetworkSettings
-from trafficlab.parts import Part, all_parts, constructors
+from trafficlab.parts import constructors
 from trafficlab.results.run_folder import NO_MODEL, Identity, Run
 from trafficlab.scenarios.build import build_inputs, check_inputs, input_files
 from trafficlab.scenarios.inputs import Inputs
-from trafficlab.scenarios.settings import ScenarioSettings
-from trafficlab.simulation.world import IDEAL, StoredWorld, World, build_sensing
+from trafficlab.simulation.world import IDEAL
 from trafficlab.sweep import processes
+from trafficlab.sweep.facts import ControllerFacts, build_controller, inspect_controller, inspect_events
 from trafficlab.sweep.replay import Recordings
+from trafficlab.sweep.settings import HANG_S, RunSettings
 from trafficlab.sweep.storage import Slot
 
 T = TypeVar("T")
 
-HANG_S = 60.0
-MAX_REPEAT = 1_000_000
 START_ALLOWANCE = 5
 """Building inputs and loading a network give no sign of life, so they may take this many times `hang_s`."""
 _NEVER_S = 7 * 86400.0
-_NOT_SHOWN = ("controller", "scenario", "network", "seed", "repeat", "llm", "llm.max_parallel", "sensing")
 _INPUT_OPTIONS = ("net-file", "route-files", "additional-files")
-
-
-@dataclass
-class RunSettings(World):
-    controller: Any = None
-    """A dictionary of `_target_` (a class, a factory or its dotted name) and its arguments."""
-    llm: LLMSettings = field(default_factory=LLMSettings)
-    co2: bool = False
-    """Whether to run SUMO's emission model, which takes time, for the column co2_g."""
-    repeat: int = 0
-    """Another number asks the model afresh on the same traffic."""
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if type(self.repeat) is not int or not 0 <= self.repeat <= MAX_REPEAT:
-            raise InputError(f"repeat must be a whole number from 0 to {MAX_REPEAT:,}, not {self.repeat}")
-
-
-@dataclass
-class SweepSettings(RunSettings, StoredWorld):
-    hang_s: float = HANG_S
-    """How long an episode may make no progress before it is stopped."""
-    variants: list[Any] = field(default_factory=list)
-    """Overrides, as one line or a mapping, each swept in turn, for an experiment that is no plain product."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +50,7 @@ class PlannedRun:
     hang_s: float
     recording: Path | None
     slow_start: str
-    """What to say if its controller or sensing first has long work to do, such as compiling."""
+    """What to say if one of its parts first has long work to do, such as compiling."""
 
     @property
     def uses_model(self) -> bool:
@@ -107,19 +79,6 @@ class PlannedRun:
         """Build again what a reused run's viewer and run.sumocfg need, if it was deleted."""
         if not all(path.is_file() for option in _INPUT_OPTIONS for path in run.named_files(option)):
             self.inputs()
-
-
-@dataclass(frozen=True)
-class ControllerFacts:
-    config: dict[str, Any]
-    uses_model: bool
-    files: list[Path]
-    sources: list[str]
-    digest: str
-    """Of its code and files."""
-    slow_start: str
-    adapts: bool
-    """Whether it brings something, such as a timing sheet, that may not fit a network."""
 
 
 class Planner:
@@ -168,7 +127,7 @@ class Planner:
         if controller.adapts:
             self._once(_check_fit, replace(settings, seed=0), store)
         files = [*self._once(input_files, network), *settings.demand.files]
-        events, event_files = self._once(_inspect_events, settings.scenario)
+        events, event_files, slow_events = self._once(inspect_events, settings.scenario)
         digests = {path: file_digest(path) for path in (*files, *event_files, *controller.files)}
 
         shared = {key: asdict(getattr(settings, key)) for key in ("scenario", "network", "demand", "timing")}
@@ -245,7 +204,7 @@ class Planner:
             self.out,
             _NEVER_S if settings.simulator == "gui" else self._hang_s,  # Whoever watches may pause it.
             recording,
-            controller.slow_start,
+            f"{controller.slow_start} {slow_events}".strip(),
         )
 
     def _inspect(self, *configs: dict[str, Any]) -> ControllerFacts:
@@ -263,62 +222,9 @@ class Planner:
         return self._known[key]  # type: ignore[no-any-return,unused-ignore]
 
 
-def check_seeds(seeds: Iterable[object]) -> None:
-    for seed, count in Counter(map(str, seeds)).items():
-        if count > 1:
-            raise InputError(
-                f"seed {seed} is given {count} times, but a seed always draws the same traffic. "
-                "To ask a model afresh on it, use repeat=0,1"
-            )
-
-
-def shown(overrides: Iterable[str]) -> list[str]:
-    """Those that a run's label has to show."""
-    words = (word.lstrip("+").partition("=") for word in overrides)
-    kept = (word for word in words if word[0] not in _NOT_SHOWN)
-    return sorted(key + equals + value.removeprefix("'").removesuffix("'") for key, equals, value in kept)
-
-
-def build_controller(config: dict[str, Any]) -> Controller:
-    return constructors.build_part(Controller, config, "controller")
-
-
-def slow_start(controller: Controller) -> str:
-    notes = (part.slow_start() for part in all_parts(controller) if isinstance(part, Controller))
-    return " ".join(filter(None, notes))
-
-
-def inspect_controller(config: dict[str, Any], sensing: dict[str, Any] = IDEAL) -> ControllerFacts:
-    """With the files and code of its sensing."""
-    controller, senses = build_controller(config), build_sensing(sensing)
-    makers = constructors.targets([config, sensing])
-    asking = [folder_digest("llm")] if controller.uses_model else []
-    digests = (
-        [*source_digests(controller, *makers), *source_digests(senses), *asking],
-        digest_of(part_digest(controller, *makers), part_digest(senses), asking),
-    )
-    return ControllerFacts(
-        constructors.spelled_out(config),
-        controller.uses_model,
-        _files(controller) + _files(senses),
-        *digests,
-        f"{slow_start(controller)} {senses.slow_start()}".strip(),
-        type(controller).adapt is not Controller.adapt,
-    )
-
-
 def _check_fit(world: RunSettings, store: Path) -> None:
     inputs = build_inputs(world.network, world.scenario, world.demand, 0, world.duration, store)
     build_controller(world.controller).adapt(inputs.read_network(), world.timing, inputs.begin_s)
-
-
-def _inspect_events(scenario: ScenarioSettings) -> tuple[list[str], list[Path]]:
-    events = scenario.parts()
-    return [*map(part_digest, events)], [path for event in events for path in _files(event)]
-
-
-def _files(part: Part) -> list[Path]:
-    return [Path(path).absolute() for each in all_parts(part) for path in each.input_files()]
 
 
 def _by_content(config: Any, digests: dict[Path, str]) -> Any:

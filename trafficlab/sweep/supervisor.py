@@ -21,7 +21,8 @@ from trafficlab.results.run_folder import Run
 from trafficlab.sweep import processes
 from trafficlab.sweep.attempt import attempt, preload
 from trafficlab.sweep.output import TRACE_CHARACTERS, Output
-from trafficlab.sweep.plan import START_ALLOWANCE, PlannedRun, Planner, RunSettings
+from trafficlab.sweep.plan import START_ALLOWANCE, PlannedRun, Planner
+from trafficlab.sweep.settings import RunSettings
 from trafficlab.sweep.storage import Slot
 
 _POLL_S = 0.25

@@ -9,7 +9,7 @@ import pandas as pd
 
 from trafficlab.errors import InputError, TrafficlabError
 from trafficlab.sweep.evaluation import evaluate
-from trafficlab.sweep.plan import RunSettings
+from trafficlab.sweep.settings import RunSettings
 from trafficlab.tuning.settings import TuneSettings
 
 UNTUNED = "untuned"

@@ -14,7 +14,7 @@ import optuna
 from optuna.trial import TrialState
 
 from trafficlab.errors import InputError
-from trafficlab.sweep.plan import build_controller
+from trafficlab.sweep.facts import build_controller
 from trafficlab.tuning.judge import Judge, Score
 from trafficlab.tuning.settings import TuneSettings
 from trafficlab.tuning.space import Space, rounded

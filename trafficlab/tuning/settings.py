@@ -5,10 +5,10 @@ from typing import Any
 
 from trafficlab.errors import InputError
 from trafficlab.llm.settings import LLMSettings
-from trafficlab.parts.checks import not_one_of
+from trafficlab.parts.checks import check_range, not_one_of
 from trafficlab.results.columns import NUMERIC_COLUMNS
 from trafficlab.simulation.world import StoredWorld
-from trafficlab.sweep.plan import HANG_S, RunSettings
+from trafficlab.sweep.settings import HANG_S, RunSettings
 
 MAX_TRIALS = 10_000
 _MORE_IS_BETTER = ("arrived", "throughput_vph")
@@ -47,9 +47,8 @@ class TuneSettings(RunSettings, StoredWorld):
         super().__post_init__()
         if self.objective not in NUMERIC_COLUMNS:
             raise not_one_of(f"There is no objective={self.objective}", self.objective, NUMERIC_COLUMNS)
-        for key, count in (("trials", self.trials), ("together", self.together)):
-            if not 1 <= count <= MAX_TRIALS:
-                raise InputError(f"{key} must be between 1 and {MAX_TRIALS}, not {count}")
+        check_range("trials", self.trials, 1, MAX_TRIALS)
+        check_range("together", self.together, 1, MAX_TRIALS)
         if not self.tuning_seeds or len(self.validation_seeds) < 2:
             raise InputError("Tuning needs one of tuning_seeds, and two validation_seeds for an interval")
         seeds = self.tuning_seeds + self.validation_seeds

@@ -13,7 +13,7 @@ from trafficlab.errors import InputError
 from trafficlab.parts import constructors
 from trafficlab.parts.checks import to_dataclass
 from trafficlab.sweep.evaluation import merged
-from trafficlab.sweep.plan import build_controller
+from trafficlab.sweep.facts import build_controller
 
 _DIGITS = 3
 """More would only make the tuned file harder to read."""

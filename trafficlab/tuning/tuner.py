@@ -14,6 +14,7 @@ import yaml
 from trafficlab.errors import InputError, TrafficlabError
 from trafficlab.files import replacing
 from trafficlab.fingerprint import digest_of
+from trafficlab.parts import preload_all, slow_starts
 from trafficlab.parts.constructors import spelled_out
 from trafficlab.redaction import redact
 from trafficlab.results.curves import Curves
@@ -21,7 +22,8 @@ from trafficlab.results.statistics import Difference, paired
 from trafficlab.sheets import write_csv
 from trafficlab.simulation.world import World
 from trafficlab.sweep.evaluation import merged
-from trafficlab.sweep.plan import Planner, build_controller, slow_start
+from trafficlab.sweep.facts import build_controller
+from trafficlab.sweep.plan import Planner
 from trafficlab.tuning.judge import CASE, Judge
 from trafficlab.tuning.search import Trial, search
 from trafficlab.tuning.settings import TuneSettings
@@ -86,9 +88,9 @@ class Tuner:
         say: Callable[[str], None] = lambda _text: None,
     ) -> Outcome:
         settings = self._settings
-        if note := slow_start(self._controller):
+        if note := slow_starts(self._controller):
             say(note)
-        self._controller.preload()  # Here, so that the workers of every batch share it.
+        preload_all(self._controller)  # Here, so that the workers of every batch share it.
         untuned = self._judge.untuned(settings.tuning_seeds)
         about = {key: value for key, value in asdict(settings).items() if key not in _NO_PART_OF_A_RESULT}
         key = digest_of(about, sorted(untuned.run_dir))
