@@ -1,6 +1,5 @@
 """Run a sweep: `python -m pipelines.bench -m controller=mp,team scenario=normal,emergency seed=0,1,2`."""
 
-import gc
 import os
 import shlex
 import sys
@@ -19,8 +18,6 @@ def bench(argv: Sequence[str]) -> int:
 
 
 def main() -> None:
-    # Importing MLflow makes a million lasting objects, which the collector would otherwise walk many times.
-    gc.set_threshold(100_000)
     status = bench(sys.argv[1:])
     # All is on disk. Unloading MLflow takes half a second, and an interrupted upload might never end.
     sys.stdout.flush()

@@ -5,6 +5,7 @@ Nothing is written to disk.
 """
 
 import argparse
+import gc
 import os
 import re
 import sys
@@ -161,6 +162,8 @@ def explained() -> Iterator[None]:
 def guarded(task: Callable[[], int | None]) -> None:
     """Run a task and exit with its status. An error meant for the user is shown without a traceback."""
     redaction.note_keys()
+    # MLflow or a large network makes a million lasting objects, which the collector would walk many times.
+    gc.set_threshold(100_000)
     try:
         with signals_raise():  # Unwinding ends the programs that the task has started.
             sys.exit(task())

@@ -1,6 +1,5 @@
 """Search a controller's settings: `python -m pipelines.tune controller=mp network=tunis trials=60`."""
 
-import gc
 import re
 import sys
 from collections.abc import Sequence
@@ -75,5 +74,4 @@ def tune(command: Command[TuneSettings]) -> None:
 
 
 if __name__ == "__main__":
-    gc.set_threshold(100_000)  # As in pipelines.bench.
     guarded(lambda: tune(read_command(sys.argv[1:])))
