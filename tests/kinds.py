@@ -45,7 +45,8 @@ def _write(folder, plain, routes, *options, edit=lambda net: net, additional="",
     (folder / "case.add.xml").write_text(f"<additional>{additional}</additional>", encoding="utf-8")
     (folder / "case.sumocfg").write_text(
         '<configuration><net-file value="case.net.xml"/><route-files value="case.rou.xml"/>'
-        f'<additional-files value="case.add.xml"/><end value="420"/>{settings}</configuration>'
+        f'<additional-files value="case.add.xml"/><end value="420"/>{settings}</configuration>',
+        encoding="utf-8",
     )
     return folder / "case.sumocfg"
 

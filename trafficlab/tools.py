@@ -53,7 +53,7 @@ def tool_lines(
         log = Path(folder, "log")
         with (
             log.open("wb") as sink,
-            log.open(errors="replace") as source,
+            log.open(encoding="utf-8", errors="replace") as source,
             subprocess.Popen([binary(name), *arguments], stdout=sink, stderr=sink, cwd=cwd) as process,
         ):
             try:
@@ -64,7 +64,7 @@ def tool_lines(
             finally:
                 process.kill()
         if status:
-            reason = sumo_errors(log.read_text(errors="replace").replace("... Error:", "...\nError:"))
+            reason = sumo_errors(log.read_text("utf-8", "replace").replace("... Error:", "...\nError:"))
             raise InputError(f"{about}: {reason or f'{name} exited with {status}'}")
 
 

@@ -128,16 +128,16 @@ def test_a_reply_that_arrives_beside_a_fatal_error_is_kept(serve, log):
 
 def test_a_key_quoted_in_a_reply_is_not_recorded(serve, log):
     ask_each(settings_for("anthropic", serve(json.dumps({KEY: 1}))), log, [operator()])
-    assert "[key]" in log.read_text()
-    assert KEY not in log.read_text()
+    assert "[key]" in log.read_text(encoding="utf-8")
+    assert KEY not in log.read_text(encoding="utf-8")
 
 
 def test_a_token_in_the_gateways_address_is_not_recorded(serve, log, monkeypatch):
     server = serve(lambda seen: json.dumps({seen.path: 1}))
     monkeypatch.setenv("ANTHROPIC_BASE_URL", f"{server.url}/t0ken-of-the-gateway")
     ask_each(settings_for("anthropic", server), log, [operator()])
-    assert "/[key]/v1/messages" in log.read_text()
-    assert "t0ken" not in log.read_text()
+    assert "/[key]/v1/messages" in log.read_text(encoding="utf-8")
+    assert "t0ken" not in log.read_text(encoding="utf-8")
 
 
 def test_roles_woken_together_are_called_at_once_and_returned_in_order(serve, log):

@@ -170,11 +170,11 @@ def test_a_recording_is_not_overwritten_and_a_newer_or_damaged_one_is_refused(tm
     ask_each(RULES, log, reviews(1))
     with pytest.raises(InputError, match="never overwritten"):
         ask_each(RULES, log, [])
-    line = log.read_text()
-    log.write_text(json.dumps({"format": 99}) + "\n")
+    line = log.read_text(encoding="utf-8")
+    log.write_text(json.dumps({"format": 99}) + "\n", encoding="utf-8")
     with pytest.raises(InputError, match="format 99"):
         read_calls(log)
-    log.write_text(line[:50] + "\n" + line)
+    log.write_text(line[:50] + "\n" + line, encoding="utf-8")
     with pytest.raises(InputError, match="Line 1"):
         read_calls(log)
 

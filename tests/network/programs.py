@@ -34,10 +34,10 @@ def crossroads(case_inputs, folder, additional, routes=None, **changes):
     files = {"net-file": inputs.net_file, "route-files": inputs.route_files[0]}
     if routes is not None:
         files["route-files"] = folder / "case.rou.xml"
-        files["route-files"].write_text(f"<routes>{routes}</routes>")
-    (folder / "case.add.xml").write_text(f"<additional>{additional}</additional>")
+        files["route-files"].write_text(f"<routes>{routes}</routes>", encoding="utf-8")
+    (folder / "case.add.xml").write_text(f"<additional>{additional}</additional>", encoding="utf-8")
     options = files | {"time-to-teleport": -1, "begin": changes.get("begin_s", 0)}
     body = "".join(f'<{name} value="{value}"/>' for name, value in options.items())
-    (folder / "case.sumocfg").write_text(f"<configuration>{body}</configuration>")
+    (folder / "case.sumocfg").write_text(f"<configuration>{body}</configuration>", encoding="utf-8")
     own = {"route_files": (files["route-files"],), "additional_files": (folder / "case.add.xml",)}
     return replace(inputs, config=folder / "case.sumocfg", **own | changes)

@@ -134,4 +134,4 @@ def test_the_programs_that_we_generate_let_walkers_finish(tmp_path, added):
 def test_a_map_can_be_imported_for_left_hand_traffic(tmp_path):
     (tmp_path / "town.osm").write_bytes(town())
     inputs = build(tmp_path / "store", custom(tmp_path / "town.osm", left_hand=True), duration_s=60)
-    assert 'lefthand="true"' in inputs.net_file.read_text()
+    assert 'lefthand="true"' in inputs.net_file.read_text(encoding="utf-8")

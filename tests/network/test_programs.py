@@ -126,7 +126,7 @@ def test_a_day_plan_is_followed_as_sumo_follows_it(case_inputs, tmp_path, more, 
 
 def test_a_day_plan_in_an_included_file_does_not_take_its_light_back(case_inputs, tmp_path):
     plan = logic(BOTH) + logic(green(EW, 40), green(NS), name="peak") + day_plan("own", (50, "peak"))
-    (tmp_path / "day.xml").write_text(f"<additional>{plan}</additional>")
+    (tmp_path / "day.xml").write_text(f"<additional>{plan}</additional>", encoding="utf-8")
     play(crossroads(case_inputs, tmp_path, '<include href="day.xml"/>', end_s=100), Actuated(), tmp_path)
     rows = top_elements(tmp_path / "signals.xml.gz")
     assert {row.get("programID") for row in rows} == {"trafficlab-actuated"}
@@ -134,7 +134,9 @@ def test_a_day_plan_in_an_included_file_does_not_take_its_light_back(case_inputs
 
 def test_a_saved_state_names_the_program(case_inputs, tmp_path):
     state = tmp_path / "state.xml"
-    state.write_text('<snapshot><tlLogic id="C" programID="own" phase="0" active="1"/></snapshot>')
+    state.write_text(
+        '<snapshot><tlLogic id="C" programID="own" phase="0" active="1"/></snapshot>', encoding="utf-8"
+    )
     programs = logic(BOTH) + logic(NO_LEFTS, name="last")
     inputs = crossroads(case_inputs, tmp_path, programs, options={"load-state": [state]})
     assert [phase.state for phase in inputs.read_network().lights[0].phases] == [NS, EW]

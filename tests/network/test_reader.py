@@ -43,12 +43,13 @@ def test_the_program_loaded_last_is_the_one_used(case_inputs):
 
 def test_a_plan_is_read_at_the_time_the_run_begins_and_from_an_included_file(tmp_path):
     (tmp_path / "day.xml").write_text(
-        '<tlLogic id="C" programID="day"><phase duration="9" state="G"/></tlLogic>'
+        '<tlLogic id="C" programID="day"><phase duration="9" state="G"/></tlLogic>', encoding="utf-8"
     )
     (tmp_path / "a.xml").write_text(
         '<additional><include href="day.xml"/><WAUT id="w" startProg="off" period="86400">'
         '<wautSwitch time="6:00:00" to="day"/><wautSwitch time="22:00:00" to="off"/></WAUT>'
-        '<wautJunction wautID="w" junctionID="C"/></additional>'
+        '<wautJunction wautID="w" junctionID="C"/></additional>',
+        encoding="utf-8",
     )
     running = [bool(read_programs([tmp_path / "a.xml"], hour * 3600)["C"][0].cycles) for hour in (5, 7, 23)]
     assert running == [False, True, False]

@@ -51,7 +51,7 @@ def test_the_page_leads_from_a_map_and_counts_to_a_better_plan(command, tmp_path
     monkeypatch.setattr(search, "_STEPS_A_LIGHT", 1000)
     lit = b'<tag k="highway" v="traffic_signals"/>'
     (tmp_path / "district.osm").write_bytes(re.sub(rb'<node id="13".*?>', rb"\g<0>" + lit, town()))
-    (tmp_path / "counts.csv").write_text(COUNTS)
+    (tmp_path / "counts.csv").write_text(COUNTS, encoding="utf-8")
     page = (ROOT / "docs/plans.md").read_text(encoding="utf-8")
     lines = [shlex.split(line)[2:] for line in re.search(r"```sh\n(.*?)```", page, re.S)[1].splitlines()]
     assert [line.pop(0) for line in lines] == [
@@ -77,7 +77,7 @@ def test_the_page_leads_from_a_map_and_counts_to_a_better_plan(command, tmp_path
     assert "<th>From</th><th>To</th>" in (out / "report/index.html").read_text(encoding="utf-8")
     diagram = (out / "tuned/controller/plan_tuned-corridor-1.svg").read_text(encoding="utf-8")
     assert "eastbound" in diagram and re.search(r"Rue .* / Rue .* \(12\)", diagram)
-    assert (out / "tuned/controller/plan_tuned.add.xml").read_text().count("<tlLogic") == 2
+    assert (out / "tuned/controller/plan_tuned.add.xml").read_text(encoding="utf-8").count("<tlLogic") == 2
 
 
 @pytest.mark.parametrize("case", ["tunis", "scramble", "long-all-red"])

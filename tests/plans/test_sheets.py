@@ -111,7 +111,7 @@ def test_a_left_without_brackets_is_protected_and_nobody_walks_across_it(read, t
 
 
 def test_a_sweep_refuses_it_before_any_run(tmp_path):
-    (tmp_path / "plan.csv").write_text(CLEAN.replace("20,4", "21,4"))
+    (tmp_path / "plan.csv").write_text(CLEAN.replace("20,4", "21,4"), encoding="utf-8")
     with pytest.raises(InputError, match="row 2"):
         plan = {"_target_": "plan", "file": str(tmp_path / "plan.csv")}
         evaluate(plan, network=CASES / "crossings/case.sumocfg", out=tmp_path, quiet=True)
@@ -128,7 +128,9 @@ def test_the_networks_own_plan_is_read_back_as_written(case_inputs, tmp_path, ca
 def test_sumo_shows_the_sheets_greens_at_its_offset(case_inputs, tmp_path):
     """With an order of phases, and a clearance, that the light's own program does not have."""
     inputs = case_inputs("all-red-program", duration_s=400)
-    (tmp_path / "plan.csv").write_text(HEADER + "C,80,17,NB,12,8\nC,,,EB WB,30,\nC,,,SB,20,")
+    (tmp_path / "plan.csv").write_text(
+        HEADER + "C,80,17,NB,12,8\nC,,,EB WB,30,\nC,,,SB,20,", encoding="utf-8"
+    )
     play(inputs, Plan(str(tmp_path / "plan.csv")), tmp_path)
     assert violations(inputs, tmp_path) == []
     ways = {link.movements[0].from_edge: link.index for link in inputs.read_network().links}
@@ -140,7 +142,7 @@ def test_sumo_shows_the_sheets_greens_at_its_offset(case_inputs, tmp_path):
 @pytest.mark.parametrize("offset_s", [17, 18])
 def test_a_light_without_spare_green_gets_into_step(case_inputs, tmp_path, offset_s):
     inputs = case_inputs("all-red-program", duration_s=160)
-    (tmp_path / "plan.csv").write_text(HEADER + f"C,20,{offset_s},NB SB,5\nC,,,EB WB,5")
+    (tmp_path / "plan.csv").write_text(HEADER + f"C,20,{offset_s},NB SB,5\nC,,,EB WB,5", encoding="utf-8")
     play(inputs, Plan(str(tmp_path / "plan.csv")), tmp_path)
     assert violations(inputs, tmp_path) == []
     index = next(link.index for link in inputs.read_network().links if link.movements[0].from_edge == "SC")
@@ -161,16 +163,20 @@ def test_an_own_plan_that_the_rules_have_changed_says_so(case_inputs, tmp_path, 
 
 def test_a_sheet_that_was_filled_in_is_not_written_over(tmp_path):
     def write(path):
-        path.write_text("blank")
+        path.write_text("blank", encoding="utf-8")
 
     first = write_beside_edits(tmp_path / "plan.csv", write)
     assert write_beside_edits(first, write) == first
-    first.write_text("mine")
-    assert write_beside_edits(first, write).name == "plan-2.csv" and first.read_text() == "mine"
+    first.write_text("mine", encoding="utf-8")
+    assert (
+        write_beside_edits(first, write).name == "plan-2.csv" and first.read_text(encoding="utf-8") == "mine"
+    )
 
 
 @pytest.mark.parametrize(("green_s", "warned"), [(70, False), (105, True)])
 def test_a_red_that_the_shield_may_end_early_gets_a_warning(case_inputs, tmp_path, caplog, green_s, warned):
-    (tmp_path / "plan.csv").write_text(HEADER + f"C,{green_s + 20},0,NB SB,10\nC,,,EB WB,{green_s}")
+    (tmp_path / "plan.csv").write_text(
+        HEADER + f"C,{green_s + 20},0,NB SB,10\nC,,,EB WB,{green_s}", encoding="utf-8"
+    )
     Plan(str(tmp_path / "plan.csv")).adapt(case_inputs("all-red-program").read_network(), Timing(), 0)
     assert ("reds of up to 115 s (at C)" in caplog.text) == bool(caplog.text) == warned

@@ -75,7 +75,7 @@ def main():
             if name == "local":
                 RECORDING.parent.mkdir(exist_ok=True)
                 shutil.copy(Path(scratch) / "calls.jsonl", RECORDING)
-                TRAFFIC.write_text(json.dumps(traffic, indent=2) + "\n")
+                TRAFFIC.write_text(json.dumps(traffic, indent=2) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

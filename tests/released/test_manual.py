@@ -96,7 +96,7 @@ def test_examples(old, monkeypatch, name):
 
 def test_the_example_of_a_controller(old, tmp_path, monkeypatch):
     (tmp_path / "controller").mkdir()
-    (tmp_path / "longest_wait.py").write_text(EXAMPLES["controllers 1"])
-    (tmp_path / "controller" / "longest_wait.yaml").write_text(EXAMPLES["controllers 2"])
+    (tmp_path / "longest_wait.py").write_text(EXAMPLES["controllers 1"], encoding="utf-8")
+    (tmp_path / "controller" / "longest_wait.yaml").write_text(EXAMPLES["controllers 2"], encoding="utf-8")
     monkeypatch.setattr("tests.sweep.conftest.PLUGINS", tmp_path)
     assert old.run("controller=longest_wait") == 0, old.text

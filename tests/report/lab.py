@@ -49,7 +49,10 @@ class Breaks(MaxPressure):
 def with_marked_up_street(folder):
     copy_folder(CASES / "crossings", folder)
     net = folder / "case.net.xml"
-    net.write_text(net.read_text().replace('<edge id="WC"', f'<edge id="WC" name={quoteattr(MARKUP)}'))
+    net.write_text(
+        net.read_text(encoding="utf-8").replace('<edge id="WC"', f'<edge id="WC" name={quoteattr(MARKUP)}'),
+        encoding="utf-8",
+    )
     return folder / "case.sumocfg"
 
 
@@ -81,7 +84,9 @@ def _sweep(base):
         )
     never_run = Planner(out).plan(settings(path, Breaks, 2), FORMULA + MARKUP).identity
     (out / "sweeps" / "cut-short").mkdir(parents=True)
-    (out / "sweeps" / "cut-short" / SWEEP).write_text(json.dumps(asdict(SweepRecord("", 0, (never_run,)))))
+    (out / "sweeps" / "cut-short" / SWEEP).write_text(
+        json.dumps(asdict(SweepRecord("", 0, (never_run,)))), encoding="utf-8"
+    )
     return out
 
 
@@ -171,7 +176,7 @@ def compiled(folder):
     """Whether LaTeX sets every table of a folder within an article's page, and what it said."""
     tables = "".join(rf"\input{{{path.name}}}\clearpage " for path in sorted(folder.glob("*.tex")))
     start = rf"\documentclass{{article}}\usepackage{{booktabs}}\textwidth={TEXT_WIDTH_PT}pt"
-    (folder / "paper.ltx").write_text(rf"{start}\begin{{document}}{tables}\end{{document}}")
+    (folder / "paper.ltx").write_text(rf"{start}\begin{{document}}{tables}\end{{document}}", encoding="utf-8")
     words = ["pdflatex", "-halt-on-error", "paper.ltx"]
     done = subprocess.run(words, cwd=folder, capture_output=True, text=True, errors="replace")
     return bool(tables) and not done.returncode and not re.search(

@@ -48,7 +48,9 @@ def test_the_exports_hold_the_paired_intervals(run_report, swept):
     assert [delay["local"][name] for name in ("seeds", "ci_low", "runs")] == ["1", "", "1 degraded"]
     assert delay["none"]["controller"] == f"'{FORMULA}{MARKUP}"
     folder = swept / "report"
-    assert f"{low:+.2f} to {high:+.2f}" in (folder / "tables" / "1-custom-differences.md").read_text()
+    assert f"{low:+.2f} to {high:+.2f}" in (folder / "tables" / "1-custom-differences.md").read_text(
+        encoding="utf-8"
+    )
     pdfs = [path.read_bytes() for path in (folder / "figures").iterdir()]
     assert len(pdfs) == 4 and all(pdf.startswith(b"%PDF") and b"/Type3" not in pdf for pdf in pdfs)
     assert not (folder / "viewers").exists()
@@ -137,8 +139,10 @@ def test_every_table_fits_the_page_of_an_article(run_report, swept):
     wide = Table(
         "x", ["Name", *["Some number"] * 12], [[Cell("A long name " * 9), *[Cell("-1,234.56")] * 12]] * 60
     )
-    (folder / "wide.tex").write_text(latex(wide, "wide"))
-    assert r"\label{tab:1-custom-junctions}" in (folder / "1-custom-junctions.tex").read_text()
+    (folder / "wide.tex").write_text(latex(wide, "wide"), encoding="utf-8")
+    assert r"\label{tab:1-custom-junctions}" in (folder / "1-custom-junctions.tex").read_text(
+        encoding="utf-8"
+    )
     fits, log = compiled(folder)
     assert fits, log
 
@@ -191,7 +195,7 @@ def test_another_baseline_and_lost_inputs_still_give_a_report(run_report, swept)
     status, text = run_report("baseline=team [rules]", "view=*mp-seed0*")
     assert status == 1 and re.search("No viewer for .*mp seed 0.* is gone", text)
     assert {(row["baseline"], row["baseline_llm"]) for row in comparison(swept)} == {("team", "rules")}
-    assert "There is no map" in (swept / "report" / "index.html").read_text()
+    assert "There is no map" in (swept / "report" / "index.html").read_text(encoding="utf-8")
     assert not (swept / "report" / "figures" / "1-custom-map.pdf").exists()
     assert (swept / "report" / "figures" / "mine.pdf").exists()
 
@@ -207,7 +211,7 @@ def test_a_sweep_in_which_nothing_finished_has_a_report(run_report, swept):
 def test_the_viewer_of_an_earlier_attempt_is_not_offered(swept):
     run = find(swept, "mp")
     viewer_path(run).parent.mkdir(parents=True)
-    viewer_path(run).write_text(f'<meta name="attempt" content="{run.result.attempt}">')
+    viewer_path(run).write_text(f'<meta name="attempt" content="{run.result.attempt}">', encoding="utf-8")
     assert has_viewer(run)
     assert not has_viewer(replace(run, result=replace(run.result, attempt="later")))
 

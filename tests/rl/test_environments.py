@@ -22,7 +22,9 @@ from trafficlab.rl.episodes import Episodes
 from trafficlab.simulation.backends import Sumo
 
 CROSSINGS = CASES / "crossings" / "case.sumocfg"
-EXAMPLES = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "learning.md").read_text(), re.DOTALL)
+EXAMPLES = re.findall(
+    r"```python\n(.*?)```", (ROOT / "docs" / "learning.md").read_text(encoding="utf-8"), re.DOTALL
+)
 
 
 def run(env, choose, seed=None):

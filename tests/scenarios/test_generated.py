@@ -60,7 +60,9 @@ def test_scenarios_share_the_background_and_seeds_do_not(store):
     for name in ("emergency", "incident", "pedestrian"):
         files = build(store, scenario=name).route_files
         assert files[:-1] == normal.route_files
-    assert build(store, seed=101).route_files[0].read_text() != normal.route_files[0].read_text()
+    assert build(store, seed=101).route_files[0].read_text(encoding="utf-8") != normal.route_files[
+        0
+    ].read_text(encoding="utf-8")
 
 
 def test_demand_levels_scale_the_traffic(store):
@@ -84,7 +86,9 @@ def test_processes_that_race_for_a_store_get_what_one_would_alone(store, tmp_pat
     alone = build(store, "grid3x3", ScenarioSettings("emergency", incidents=1, crowd=20), duration_s=300)
     assert len(alone.route_files) == 3
     for file in alone.route_files:
-        assert (tmp_path / file.relative_to(store)).read_text() == file.read_text()
+        assert (tmp_path / file.relative_to(store)).read_text(encoding="utf-8") == file.read_text(
+            encoding="utf-8"
+        )
 
 
 @pytest.mark.parametrize("name", ["tunis", "grid3x3"])
@@ -163,7 +167,7 @@ def test_no_two_streams_swap_lanes_on_a_short_edge(store, tmp_path, middle_m, wa
         for a, b, i, j in (("aj", "jk", 0, 0), ("bj", "jk", 0, 1), ("jk", "kc", 0, 0), ("jk", "kd", 1, 0))
     )
     for name, text in (("nodes", nodes), ("edges", edges), ("connections", links)):
-        (tmp_path / name).write_text(f"<{name}>{text}</{name}>")
+        (tmp_path / name).write_text(f"<{name}>{text}</{name}>", encoding="utf-8")
     run_tool("netconvert", "-n=nodes", "-e=edges", "-x=connections", "--tls.set=j", about="", cwd=tmp_path)
     routes = {route.get("edges") for route in planned(build(store, tmp_path / "net.net.xml"), "route")}
     through = {route for route in routes if len(route.split()) == 3}

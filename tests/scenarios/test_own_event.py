@@ -24,7 +24,7 @@ def test_a_users_event_runs_beside_a_shipped_one(lab):  # noqa: F811
 
 def test_a_file_with_one_of_our_names_takes_nothing_from_ours(tmp_path):
     (tmp_path / "scenario").mkdir()
-    (tmp_path / "scenario" / "closure.yaml").write_text("profile: {0: 2}")
+    (tmp_path / "scenario" / "closure.yaml").write_text("profile: {0: 2}", encoding="utf-8")
     assert ScenarioSettings(**configs.choice("scenario", "closure", [tmp_path])).parts() == []
     assert len(ScenarioSettings("closure", profile={0: 2}).parts()) == 1
 

@@ -19,14 +19,16 @@ OURS = ("ev", "incident")
 
 
 def edit(file, old, new):
-    assert old in file.read_text()
-    file.write_text(file.read_text().replace(old, new, 1))
+    assert old in file.read_text(encoding="utf-8")
+    file.write_text(file.read_text(encoding="utf-8").replace(old, new, 1), encoding="utf-8")
 
 
 def configure(case, options, **files):
     for name, text in files.items():
-        (case.parent / f"{name}.xml").write_text(text)
-    case.write_text(f'<configuration><net-file value="case.net.xml"/>{options}</configuration>')
+        (case.parent / f"{name}.xml").write_text(text, encoding="utf-8")
+    case.write_text(
+        f'<configuration><net-file value="case.net.xml"/>{options}</configuration>', encoding="utf-8"
+    )
 
 
 def snapshot(folder):
@@ -65,10 +67,11 @@ def test_their_other_options_are_kept_under_any_spelling(store, case):
 def test_nothing_is_written_whatever_asks_for_output(tmp_path, case):
     user = case.parent
     (user / "deep").mkdir()
-    (user / "deep" / "edges.txt").write_text("edge:WC\n")
+    (user / "deep" / "edges.txt").write_text("edge:WC\n", encoding="utf-8")
     (user / "deep" / "more.xml").write_text(
         '<additional><edgeData id="e" file="edges.xml" edgesFile="edges.txt"/><vType id="watched">'
-        '<param key="has.ssm.device" value="true"/></vType></additional>'
+        '<param key="has.ssm.device" value="true"/></vType></additional>',
+        encoding="utf-8",
     )
     configure(
         case,
@@ -91,7 +94,11 @@ def test_odd_paths_gzip_and_encodings_change_nothing(store, tmp_path, case):
     expected = trips(simulate(build(store, case).config, tmp_path)[0])
     user = copy_folder(case.parent, tmp_path / "a,b %41 é&")
     (user / "my net é.xml.gz").write_bytes(gzip.compress((user / "case.net.xml").read_bytes()))
-    text = case.read_text().replace("case.net.xml", "my%20net é.xml.gz").replace("UTF-8", "UTF-16")
+    text = (
+        case.read_text(encoding="utf-8")
+        .replace("case.net.xml", "my%20net é.xml.gz")
+        .replace("UTF-8", "UTF-16")
+    )
     (user / "x,y.sumocfg.gz").write_bytes(gzip.compress(text.encode("utf-16")))
     assert trips(simulate(build(store, user / "x,y.sumocfg.gz").config, tmp_path)[0]) == expected
 
@@ -164,7 +171,7 @@ def test_only_a_file_that_is_out_of_order_is_rewritten(store, tmp_path, case, fi
     own = f'<trip id="a" depart="50" from="WC" to="CE" {first}/>' + FLOW.format('end="9" number="2"')
     configure(case, '<route-files value="own.xml"/>', own=f"<routes>{own}</routes>")
     inputs = build(store, case)
-    assert (inputs.route_files[0].read_text() == f"<routes>{own}</routes>") == is_kept
+    assert (inputs.route_files[0].read_text(encoding="utf-8") == f"<routes>{own}</routes>") == is_kept
     assert len(trips(simulate(inputs.config, tmp_path)[0])) == 3
 
 

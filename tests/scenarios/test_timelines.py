@@ -160,7 +160,9 @@ def test_nobody_enters_a_closed_road(store, tmp_path, place):
 
 @pytest.mark.parametrize("kind", ["emergency", "convoy", "bus", "blockage", "surge", "crowd"])
 def test_times_count_from_the_begin_of_a_users_scenario(store, tmp_path, case, kind):
-    case.write_text(case.read_text().replace('begin value="0"', 'begin value="100"'))
+    case.write_text(
+        case.read_text(encoding="utf-8").replace('begin value="0"', 'begin value="100"'), encoding="utf-8"
+    )
     inputs = build(
         store, case, timeline({"kind": kind, "at_s": 60, "light": "C", "says": "x"}), duration_s=200
     )
@@ -191,8 +193,10 @@ def test_a_profile_multiplies_a_users_demand(store, tmp_path, demand):
     routes = many if demand == "trips" else f'<{demand} id="f" from="WC" to="CE"/>'
     bus = '<flow id="bus" line="1" begin="0" end="900" period="100" from="NC" to="CS"/>'
     user = copy_folder(CASES / "tailgaters", tmp_path / "user")
-    (user / "case.rou.xml").write_text(f"<routes>{bus}{routes}</routes>")
-    (user / "case.sumocfg").write_text((user / "case.sumocfg").read_text().replace("600", "900"))
+    (user / "case.rou.xml").write_text(f"<routes>{bus}{routes}</routes>", encoding="utf-8")
+    (user / "case.sumocfg").write_text(
+        (user / "case.sumocfg").read_text(encoding="utf-8").replace("600", "900"), encoding="utf-8"
+    )
     inputs = build(store, user / "case.sumocfg", ScenarioSettings("mine", profile={300: 0, 600: 2}))
     rows = trips(simulate(inputs.config, tmp_path)[0])
     cars = [row for row in rows if not row["id"].startswith("bus")]

@@ -42,7 +42,9 @@ def test_loops_read_what_sumos_own_detectors_do(case_inputs, tmp_path):
         f'<inductionLoop id="{n}" lane="{lane}" pos="{begin_m}" length="{end_m - begin_m}" file="NUL"/>'
         for n, (lane, begin_m, end_m) in enumerate(loops)
     )
-    (added := tmp_path / "loops.add.xml").write_text(f"<additional>{''.join(rows)}</additional>")
+    (added := tmp_path / "loops.add.xml").write_text(
+        f"<additional>{''.join(rows)}</additional>", encoding="utf-8"
+    )
     ours, theirs = Counter(), set()
     for seen, _, api in watch(replace(inputs, additional_files=(added,)), Loops(), 300):
         ours.update(seen.detections.passages)

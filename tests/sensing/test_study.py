@@ -15,7 +15,10 @@ def test_the_kinds_are_paired_and_drawn_for_each_controller(lab):  # noqa: F811
 
     report = Report(lab.out, Choices()).write().parent
     (table,), (figure,) = report.glob("tables/*-sensing.md"), report.glob("figures/*-sensing.pdf")
-    rows = [[cell.strip() for cell in line.split("|")[2:5]] for line in table.read_text().splitlines()]
+    rows = [
+        [cell.strip() for cell in line.split("|")[2:5]]
+        for line in table.read_text(encoding="utf-8").splitlines()
+    ]
     found = [row for row in rows if row[:1] == ["lookahead"]]
     assert [kind for _, kind, _ in found] == KINDS
     loops = runs[(runs.controller == "lookahead") & (runs.sensing == "loops")]

@@ -140,6 +140,8 @@ def test_without_libsumo_traci_takes_over_with_advice(case_inputs, tmp_path, mon
 @pytest.mark.parametrize("simulator", ["libsumo", "traci"])
 def test_sumos_reason_for_stopping_is_given(tmp_path, simulator):
     inputs = inputs_of(CASES / "crossings" / "case.sumocfg", tmp_path / "store")
-    inputs.route_files[0].write_text('<routes><trip id="t" depart="0" from="nowhere" to="CE"/></routes>')
+    inputs.route_files[0].write_text(
+        '<routes><trip id="t" depart="0" from="nowhere" to="CE"/></routes>', encoding="utf-8"
+    )
     with pytest.raises(InputError, match="nowhere"):
         play(inputs, Native(), tmp_path / "run", simulator=simulator)

@@ -49,11 +49,12 @@ SHAPES = {
 @pytest.mark.parametrize("shape", SHAPES)
 def test_turns_are_counted_as_sumo_plays_them(tmp_path, shape):
     routes, additional, options, east_vph, north_vph = SHAPES[shape]
-    (tmp_path / "r.xml").write_text(f"<routes>{routes}</routes>")
-    (tmp_path / "a.xml").write_text(f"<additional>{additional}</additional>")
+    (tmp_path / "r.xml").write_text(f"<routes>{routes}</routes>", encoding="utf-8")
+    (tmp_path / "a.xml").write_text(f"<additional>{additional}</additional>", encoding="utf-8")
     (tmp_path / "c.sumocfg").write_text(
         f'<configuration><n value="{CASES / "unused-car" / "case.net.xml"}"/><r value="r.xml"/>'
-        f'<a value="a.xml"/><end value="1800"/>{options}</configuration>'
+        f'<a value="a.xml"/><end value="1800"/>{options}</configuration>',
+        encoding="utf-8",
     )
     flows = turning_flows_vph(inputs_of(tmp_path / "c.sumocfg", tmp_path / "store"))
     counted = [flows.get(("WC", edge), 0) for edge in ("CE", "CN")]

@@ -23,7 +23,9 @@ def plain_sumo(inputs, folder, *options):
 def test_vehicles_delay_and_queues_agree_with_sumos_own_outputs(tmp_path):
     city = copy_folder(CASES / "crossings", tmp_path / "city")
     routes = city / "case.rou.xml"
-    routes.write_text(routes.read_text().replace('period="20"', 'period="7"'))
+    routes.write_text(
+        routes.read_text(encoding="utf-8").replace('period="20"', 'period="7"'), encoding="utf-8"
+    )
     inputs = inputs_of(city / "case.sumocfg", tmp_path / "store")
     approaches = {each.edge: each for each in episode(inputs, tmp_path).approaches}
     plain_sumo(inputs, tmp_path, "--edgedata-output", "edges.xml", "--queue-output", "queues.xml")

@@ -85,10 +85,10 @@ def test_a_launcher_that_cannot_start_is_one_error(lab):
 def test_slurm_is_asked_for_the_time_that_a_models_calls_may_take(lab, tmp_path, monkeypatch, words, minutes):
     pytest.importorskip("hydra_plugins.hydra_submitit_launcher")
     for name in ("srun", "sbatch"):  # A queue that notes the script and refuses it.
-        (tmp_path / name).write_text(f'#!/bin/sh\ncp "$1" "{tmp_path}/script"\nexit 1\n')
+        (tmp_path / name).write_text(f'#!/bin/sh\ncp "$1" "{tmp_path}/script"\nexit 1\n', encoding="utf-8")
         (tmp_path / name).chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("ANTHROPIC_API_KEY", "never-sent")
     llm = ("llm=anthropic",) if words else ("llm=rules",)
     assert lab.run("controller=single", "hydra/launcher=submitit_slurm", *llm, *words, base=SMALL) == 1
-    assert f"--time={minutes}\n" in (tmp_path / "script").read_text()
+    assert f"--time={minutes}\n" in (tmp_path / "script").read_text(encoding="utf-8")

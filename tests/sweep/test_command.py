@@ -94,7 +94,7 @@ def test_bad_input_stops_before_any_simulation_with_one_line(lab, word, message)
 
 def test_a_users_own_class_and_yaml_run_with_any_argument_overridden(lab, tmp_path):
     (tmp_path / "controller").mkdir()
-    (tmp_path / "controller" / "rota.yaml").write_text("_target_: rota.Rota\n")
+    (tmp_path / "controller" / "rota.yaml").write_text("_target_: rota.Rota\n", encoding="utf-8")
     (tmp_path / "rota.py").write_text(
         "from trafficlab.controllers.base import Controller\n"
         "class Rota(Controller):\n"
@@ -103,15 +103,16 @@ def test_a_users_own_class_and_yaml_run_with_any_argument_overridden(lab, tmp_pa
         "    def decide(self, observation):\n"
         "        print('deciding')\n"
         "        turn = int(observation.time_s // self.turn_s)\n"
-        "        return [turn % len(light.phases) for light in self.setup.network.lights]\n"
+        "        return [turn % len(light.phases) for light in self.setup.network.lights]\n",
+        encoding="utf-8",
     )
     assert lab.run("--config-dir", str(tmp_path), "controller=rota", "controller.turn_s=15,40") == 0, lab.text
     short, long = lab.rows()
     assert "controller.turn_s=15" in short["overrides"]
     assert short["delay_s"] != long["delay_s"]
     folder = lab.out / long["run_dir"]
-    assert yaml.safe_load((folder / "config.yaml").read_text())["controller"]["turn_s"] == 40
-    assert "deciding" in (folder / "output.log").read_text()
+    assert yaml.safe_load((folder / "config.yaml").read_text(encoding="utf-8"))["controller"]["turn_s"] == 40
+    assert "deciding" in (folder / "output.log").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("name", EXPERIMENTS)
@@ -139,7 +140,9 @@ class Other:
 
 
 def test_another_entry_point_gets_dataclasses_and_writes_nothing(tmp_path, monkeypatch):
-    (tmp_path / "other.yaml").write_text("defaults: [{timing: default}, _self_]\nout: outputs\n")
+    (tmp_path / "other.yaml").write_text(
+        "defaults: [{timing: default}, _self_]\nout: outputs\n", encoding="utf-8"
+    )
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("sys.argv", ["other", "--config-dir", ".", "timing=resco", "out=2024.10"])
     seen = []

@@ -81,7 +81,7 @@ def test_no_secret_in_a_config_is_stored_or_shown(lab, tmp_path, monkeypatch):
         monkeypatch.setenv(name, value)
     (tmp_path / "controller").mkdir()
     config = "_target_: faulty.Leaky\ntoken: ${oc.env:PLAIN}\npin: ${oc.env:NUMBER}\n"
-    (tmp_path / "controller" / "mine.yaml").write_text(config)
+    (tmp_path / "controller" / "mine.yaml").write_text(config, encoding="utf-8")
     address = "controller.address=https://me:typed-password@host/expanded-by-a-shell"
     words = ("--config-path", str(tmp_path), "controller=mine", address, "seed=0,1")
     assert lab.run(*words) == 1
@@ -91,7 +91,7 @@ def test_no_secret_in_a_config_is_stored_or_shown(lab, tmp_path, monkeypatch):
     everything = (shown + lab.text).encode()
     everything += b"".join(path.read_bytes() for path in lab.out.rglob("*") if path.is_file())
     assert not [secret for secret in (*secrets.values(), "typed-password") if secret.encode() in everything]
-    stored = yaml.safe_load((all_runs(lab.out)[0].folder / "config.yaml").read_text())
+    stored = yaml.safe_load((all_runs(lab.out)[0].folder / "config.yaml").read_text(encoding="utf-8"))
     assert stored["controller"]["token"] == "${oc.env:PLAIN}"
     assert len(lab.tracked()) == 2
 

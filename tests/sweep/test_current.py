@@ -30,12 +30,13 @@ def standings(lab):
 def test_numbers_from_before_an_edit_do_not_stand_in_for_a_sweep_that_was_stopped(lab, tmp_path, monkeypatch):
     source = tmp_path / "edited_controller.py"
     source.write_text(
-        "from trafficlab.controllers.max_pressure import MaxPressure\nclass Mine(MaxPressure): ...\n"
+        "from trafficlab.controllers.max_pressure import MaxPressure\nclass Mine(MaxPressure): ...\n",
+        encoding="utf-8",
     )
     monkeypatch.syspath_prepend(tmp_path)
     mine = "controller._target_=edited_controller.Mine"
     assert lab.run(mine, "seed=0,1,2") == 0, lab.text
-    source.write_text(source.read_text() + "# edited\n")
+    source.write_text(source.read_text(encoding="utf-8") + "# edited\n", encoding="utf-8")
     fingerprint._source_digests.cache_clear()
     with monkeypatch.context() as patch:
         patch.setattr("trafficlab.sweep.conductor.Sweep._launch_all", lambda *_: None)
@@ -54,8 +55,8 @@ def test_an_edited_route_file_parts_old_rows_from_new_until_the_edit_is_undone(l
     city, routes = f"network.path={case / 'case.sumocfg'}", next(case.glob("*.rou.xml"))
     lab.run(city, "seed=0,1")
     lab.run(city, "scenario=emergency", "seed=2")
-    text = routes.read_text()
-    routes.write_text(text + "<!-- changed -->")
+    text = routes.read_text(encoding="utf-8")
+    routes.write_text(text + "<!-- changed -->", encoding="utf-8")
     lab.run(city, "seed=0")
     rows = {row["seed"]: row for row in lab.rows()}
     assert [rows[seed]["stale"] for seed in "012"] == ["", "stale", "stale"]
@@ -64,7 +65,7 @@ def test_an_edited_route_file_parts_old_rows_from_new_until_the_edit_is_undone(l
     assert len({run.info.run_name for run in lab.tracked()}) == 4
     new, old = studies(catalog(lab.out))
     assert (len(new.groups), len(old.groups), old.title) == (1, 2, f"{new.title} (stale)")
-    routes.write_text(text)
+    routes.write_text(text, encoding="utf-8")
     lab.run(city, "seed=0")
     assert standings(lab) == [("0", "current"), ("0", "replaced"), ("1", "current"), ("2", "current")]
     assert sum(run.info.run_name.startswith("(") for run in lab.tracked()) == 1
@@ -79,7 +80,9 @@ def test_settings_from_an_experiments_file_name_its_section(lab, tmp_path, monke
     monkeypatch.setattr("tests.sweep.conftest.PLUGINS", tmp_path)
     city = "network=custom", f"network.path={CASES / 'crossings' / 'case.sumocfg'}", "hydra.launcher.n_jobs=1"
     for name, text in files.items():
-        (tmp_path / "experiment" / f"{name}.yaml").write_text(f"# @package _global_\n{text}\n")
+        (tmp_path / "experiment" / f"{name}.yaml").write_text(
+            f"# @package _global_\n{text}\n", encoding="utf-8"
+        )
         assert lab.run(f"experiment={name}", base=city) == 0, lab.text
     titles = [re.sub(r"network.path=\S+ ", "", study.title) for study in studies(catalog(lab.out))]
     assert titles == [

@@ -41,7 +41,8 @@ def test_a_script_needs_no_guard_and_other_seeds_rerun_nothing_of_its_class(lab,
             "        return [int(seen.time_s // TURN_S) % 2 for _ in self.setup.network.lights]\n"
             f"city = {str(CASE)!r}\n"
             f"rows = trafficlab.evaluate(Rota, seeds={seeds}, network=city, duration=60, out='out')\n"
-            "print(*rows.status)\n"
+            "print(*rows.status)\n",
+            encoding="utf-8",
         )
         options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(ROOT)}, "text": True}
         return subprocess.check_output([sys.executable, "study.py"], **options).splitlines()
@@ -51,8 +52,8 @@ def test_a_script_needs_no_guard_and_other_seeds_rerun_nothing_of_its_class(lab,
 
 
 def test_a_failure_is_a_row_and_a_fatal_one_is_raised(lab, faults):
-    (faults / "0").write_text("exception")
-    (faults / "2").write_text("fatal")
+    (faults / "0").write_text("exception", encoding="utf-8")
+    (faults / "2").write_text("fatal", encoding="utf-8")
     settings = {"network": CASE, "duration": 20, "out": lab.out, "config_dir": PLUGINS}
     frame = trafficlab.evaluate({"mine": "faulty"}, seeds=range(2), timing=Timing(yellow_s=4), **settings)
     assert list(zip(frame.label, frame.status, strict=True)) == [("mine", "failed"), ("mine", "ok")]

@@ -26,7 +26,7 @@ def test_each_fault_costs_one_run_and_resuming_gives_the_undisturbed_results(new
     calm, lab = new_lab("calm"), new_lab("out")
     assert calm.run(*command) == 0
     for seed, fault in enumerate(CAUSES):
-        (faults / str(seed)).write_text(fault)
+        (faults / str(seed)).write_text(fault, encoding="utf-8")
 
     assert lab.run(*command) == 1
     assert [row["status"] for row in lab.rows()] == ["failed"] * len(CAUSES) + ["ok"]
@@ -47,14 +47,14 @@ def test_each_fault_costs_one_run_and_resuming_gives_the_undisturbed_results(new
 
 
 def test_a_fatal_error_stops_the_sweep_with_its_cause(lab, faults):
-    (faults / "1").write_text("fatal")
+    (faults / "1").write_text("fatal", encoding="utf-8")
     assert lab.run("controller=faulty", "seed=0,1,2,3") == 1
     assert "Error: The sweep was stopped: The key is wrong" in lab.text
     assert [entry.status for entry in catalog(lab.out)] == ["ok", "failed", "missing", "missing"]
 
 
 def test_a_run_that_kills_its_worker_costs_only_itself(lab, faults):
-    (faults / "0").write_text("kill_worker")
+    (faults / "0").write_text("kill_worker", encoding="utf-8")
     assert lab.run("controller=faulty,mp") == 1
     assert {row["controller"]: row["status"] for row in lab.rows()} == {"faulty": "failed", "mp": "ok"}
     assert "Its worker failed" in lab.text
@@ -75,7 +75,7 @@ def test_a_controller_that_hangs_while_it_is_built_stops_the_command(lab):
 
 def test_a_flood_of_output_is_cut_in_the_middle(lab):
     assert lab.run("controller=leaky", "controller.lines=5000000") == 0
-    text = (all_runs(lab.out)[0].folder / "output.log").read_text()
+    text = (all_runs(lab.out)[0].folder / "output.log").read_text(encoding="utf-8")
     assert len(text) < 1.1e6
     assert text.startswith("first") and "cut" in text and text.endswith("last\n")
 
@@ -83,7 +83,9 @@ def test_a_flood_of_output_is_cut_in_the_middle(lab):
 def test_global_random_generators_follow_the_seed(lab):
     def draws():
         assert lab.run("controller=leaky", "seed=0,1", "force=true") == 0
-        return [(run.folder / "output.log").read_text().split()[1:4] for run in all_runs(lab.out)]
+        return [
+            (run.folder / "output.log").read_text(encoding="utf-8").split()[1:4] for run in all_runs(lab.out)
+        ]
 
     first, second = draws()
     assert not set(first) & set(second)
@@ -111,7 +113,7 @@ def test_a_disk_too_full_to_store_even_the_failure_leaves_no_run(lab, faults, mo
     def no_space(_descriptor):
         raise OSError(28, "No space left on device")
 
-    (faults / "0").write_text("full_disk_for_worker")
+    (faults / "0").write_text("full_disk_for_worker", encoding="utf-8")
     with monkeypatch.context() as patch:
         patch.setattr("trafficlab.sweep.storage.os.fsync", no_space)
         assert lab.run("controller=faulty") == 1
@@ -133,7 +135,7 @@ def test_a_stopped_sweep_leaves_no_worker_and_resumes(new_lab, faults, number, s
     command = ("controller=faulty", "seed=0,1")
     calm, lab = new_lab("calm"), new_lab("out")
     assert calm.run(*command) == 0
-    (faults / "1").write_text("hang")
+    (faults / "1").write_text("hang", encoding="utf-8")
     process = lab.start(*command, f"hydra.launcher.n_jobs={workers}", "hang_s=500")
     try:
         wait_until(lambda: any(faults.glob("hanging-*")) and all_runs(lab.out), "one has ended and one hangs")

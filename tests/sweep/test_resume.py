@@ -62,10 +62,10 @@ def test_a_damaged_run_is_run_again(lab, name):
 def test_a_newer_format_is_refused_and_left_alone(lab):
     lab.run()
     path = all_runs(lab.out)[0].folder / "result.json"
-    path.write_text(json.dumps({"format": 99}))
+    path.write_text(json.dumps({"format": 99}), encoding="utf-8")
     assert lab.run() == 2
     assert "has format 99" in lab.text
-    assert json.loads(path.read_text()) == {"format": 99}
+    assert json.loads(path.read_text(encoding="utf-8")) == {"format": 99}
 
 
 def test_a_changed_input_file_gives_a_new_run_and_undoing_it_brings_the_old_one_back(lab, tmp_path):
@@ -74,12 +74,12 @@ def test_a_changed_input_file_gives_a_new_run_and_undoing_it_brings_the_old_one_
     lab.run(*command)
     (before,) = lab.rows()
     routes = next(case.glob("*.rou.xml"))
-    text = routes.read_text()
-    routes.write_text(text + "<!-- changed -->")
+    text = routes.read_text(encoding="utf-8")
+    routes.write_text(text + "<!-- changed -->", encoding="utf-8")
     lab.run(*command)
     (after,) = lab.rows()
     assert after["run_dir"] != before["run_dir"]
-    routes.write_text(text)
+    routes.write_text(text, encoding="utf-8")
     lab.run(*command)
     assert "1 reused" in lab.text
     assert lab.rows() == [before]
@@ -106,19 +106,20 @@ def test_runs_pair_by_group_and_pool_by_arm(identify):
 
 
 def test_a_plugged_in_controllers_code_and_files_are_in_its_hash(identify, tmp_path, monkeypatch):
-    (tmp_path / "weights").write_text("1")
-    (tmp_path / "my_helper.py").write_text("GAIN = 1\n")
-    (tmp_path / "unrelated.py").write_text("")
+    (tmp_path / "weights").write_text("1", encoding="utf-8")
+    (tmp_path / "my_helper.py").write_text("GAIN = 1\n", encoding="utf-8")
+    (tmp_path / "unrelated.py").write_text("", encoding="utf-8")
     (tmp_path / "my_plugin.py").write_text(
         "from trafficlab.controllers.max_pressure import MaxPressure\n"
         "class Mine(MaxPressure):\n"
         f"    def input_files(self): return [{str(tmp_path / 'weights')!r}]\n"
-        "    def start(self, setup): from my_helper import GAIN\n"
+        "    def start(self, setup): from my_helper import GAIN\n",
+        encoding="utf-8",
     )
     monkeypatch.syspath_prepend(tmp_path)
 
     def after_changing(name):
-        with (tmp_path / name).open("a") as file:
+        with (tmp_path / name).open("a", encoding="utf-8") as file:
             file.write("# changed\n")
         fingerprint._source_digests.cache_clear()
         return identify("my_plugin.Mine")

@@ -37,7 +37,7 @@ class Planned(Bowl):
 
 
 def search_by_itself(world, controller, seeds, store, folder, say):
-    (folder / "sheet.csv").write_text(str(seeds))
+    (folder / "sheet.csv").write_text(str(seeds), encoding="utf-8")
     return {"x": 3.0}
 
 
@@ -111,7 +111,7 @@ def test_a_trial_that_is_refused_or_crashes_fails_alone(tmp_path, asked):
 def test_a_controller_may_bring_its_own_search(tmp_path, asked):
     found, outcome = tuned(tmp_path, Planned)
     assert outcome.gain.difference == pytest.approx(36 / 51)
-    assert found.config_file.with_name("sheet.csv").read_text() == "[2000, 2001, 2002]"
+    assert found.config_file.with_name("sheet.csv").read_text(encoding="utf-8") == "[2000, 2001, 2002]"
 
 
 def test_ranges_take_the_type_of_their_argument():

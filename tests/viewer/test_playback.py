@@ -58,7 +58,10 @@ def test_an_out_whose_path_sumo_would_split_or_decode_runs_and_plays(tmp_path, m
 def test_a_program_is_replayed_for_vehicles_that_enter_just_before_its_light(tmp_path):
     path = build_kind("right-on-red", tmp_path)
     routes = path.with_name("case.rou.xml")
-    routes.write_text(routes.read_text().replace("<flow ", '<flow departPos="-12" departSpeed="13" '))
+    routes.write_text(
+        routes.read_text(encoding="utf-8").replace("<flow ", '<flow departPos="-12" departSpeed="13" '),
+        encoding="utf-8",
+    )
     assert write_viewer(run_one(settings(path, Actuated, scenario="normal"), "any", tmp_path / "out")) == ""
 
 
@@ -83,9 +86,11 @@ def test_positions_are_those_of_plain_sumo(tmp_path):
 def test_edited_inputs_are_noticed_and_said_on_the_page(swept):
     run = find(swept, "mp")
     config = run.folder / "run.sumocfg"
-    config.write_text(config.read_text().replace('<seed value="0"', '<seed value="7"'))
+    config.write_text(
+        config.read_text(encoding="utf-8").replace('<seed value="0"', '<seed value="7"'), encoding="utf-8"
+    )
     assert "rebuilt trips differ" in write_viewer(run)
-    assert "This is not the traffic that was scored" in viewer_path(run).read_text()
+    assert "This is not the traffic that was scored" in viewer_path(run).read_text(encoding="utf-8")
     (run.folder / "signals.xml.gz").unlink()
     with pytest.raises(InputError, match="is gone or has changed"):
         write_viewer(run)
@@ -111,7 +116,10 @@ def test_runs_are_named_by_folder_hash_or_pattern(swept):
 def test_a_light_whose_id_is_markup_plays(tmp_path):
     city = copy_folder(CASES / "crossings", tmp_path / "city")
     net = city / "case.net.xml"
-    net.write_text(re.sub(r'(tlLogic id| tl)="C"', r'\1="a&lt;b&amp;&quot;c"', net.read_text()))
+    net.write_text(
+        re.sub(r'(tlLogic id| tl)="C"', r'\1="a&lt;b&amp;&quot;c"', net.read_text(encoding="utf-8")),
+        encoding="utf-8",
+    )
     run = run_one(
         settings(city / "case.sumocfg", MaxPressure, scenario="normal", duration=40), "mp", tmp_path / "out"
     )

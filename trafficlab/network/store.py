@@ -77,6 +77,6 @@ def stored(store: Path, kind: str, key: object, build: Callable[[Path], object])
 def remembered(store: Path, kind: str, key: object, compute: Callable[[Path], object]) -> Any:
     """What `compute` returned the first time, read back as JSON. It is given a folder to work in."""
     folder = stored(
-        store, kind, key, lambda draft: (draft / "value.json").write_text(json.dumps(compute(draft)))
+        store, kind, key, lambda draft: (draft / "value.json").write_text(json.dumps(compute(draft)), "utf-8")
     )
-    return json.loads((folder / "value.json").read_text())
+    return json.loads((folder / "value.json").read_text("utf-8"))

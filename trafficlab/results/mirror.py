@@ -199,7 +199,7 @@ class Mirror:
                 if remote_uri():
                     _page_file(self._out, experiment_name()).write_text(page, encoding="utf-8")
                 elif tracker.has_all(standings):
-                    self._stamp_file.write_text(self._stamp(standings))
+                    self._stamp_file.write_text(self._stamp(standings), "utf-8")
         except Exception as error:
             self._problem = _cause(error)
 
@@ -226,7 +226,7 @@ class Mirror:
     def _is_up_to_date(self) -> bool:
         """Whether the runs and the database are as they were when they agreed. It saves MLflow's import."""
         try:
-            return not remote_uri() and self._stamp_file.read_text() == self._stamp(self._standings())
+            return not remote_uri() and self._stamp_file.read_text("utf-8") == self._stamp(self._standings())
         except OSError:
             return False
 

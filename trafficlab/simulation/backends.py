@@ -131,7 +131,7 @@ class Sumo:
         if self._process:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._process.wait(2)
-        logged = sumo_errors(self._log.read_text(errors="replace")) if self._log.exists() else ""
+        logged = sumo_errors(self._log.read_text("utf-8", "replace")) if self._log.exists() else ""
         said = "" if self._process or str(error) == "Process Error" else " ".join(str(error).split())
         return InputError(f"SUMO stopped: {said or logged or error}")
 

@@ -53,7 +53,7 @@ class Faulty(MaxPressure):
 
     def decide(self, observation):
         if observation.time_s == 10 and (fault := Path(os.environ["FAULTS"]) / str(self.setup.seed)).exists():
-            FAULTS[fault.read_text()]()
+            FAULTS[fault.read_text(encoding="utf-8")]()
         return super().decide(observation)
 
 

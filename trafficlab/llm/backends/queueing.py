@@ -26,7 +26,7 @@ class Queue:
         if self._path and pause_s + HEAD_START_S > self._held_s():
             until_s = time.time() + pause_s + HEAD_START_S
             with suppress(OSError):
-                self._path.open("a").close()  # `touch` would lift the hold for an instant.
+                self._path.open("a", encoding="utf-8").close()  # `touch` would lift the hold for an instant.
                 os.utime(self._path, (until_s, until_s))
 
     async def wait(self, longest_s: float) -> None:
