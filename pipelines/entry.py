@@ -85,7 +85,9 @@ class Command(Generic[T]):
             raise InputError(f"Settings are written key=value, with no spaces, not {word!r}")
         is_prose = bool(_PROSE.fullmatch(key))
         is_text = (is_prose or key in _TEXT_KEYS) and not re.match(r"['\"]|null$", value)
-        parts = [value] if is_prose or os.path.exists(os.path.expanduser(value)) else value.split(",")  # noqa: PTH110, PTH111 (never raise)
+        with_commas = re.sub(r"[/\\][^,]*$", "", value)  # What follows need not exist yet, as in a new `out`.
+        is_path = os.path.exists(os.path.expanduser(with_commas))  # noqa: PTH110, PTH111 (never raise)
+        parts = [value] if is_prose or is_path else value.split(",")
         in_quotes = ",".join(QuotedString(part, Quote.single).with_quotes() for part in parts)
         for candidate in (word, f"{key}={in_quotes}")[is_text:]:
             with suppress(HydraException):

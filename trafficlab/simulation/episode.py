@@ -14,6 +14,7 @@ import numpy as np
 from trafficlab.controllers.base import Controller, Program, Setup
 from trafficlab.errors import TrafficlabError
 from trafficlab.network.model import Network
+from trafficlab.network.store import readable_by_sumo
 from trafficlab.network.timing import Timing
 from trafficlab.network.xmlfiles import seconds
 from trafficlab.observation import Observation, Requests
@@ -59,7 +60,8 @@ class Simulation:
         with ExitStack() as stack:
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="trafficlab-")))
             arguments = sumo_arguments(inputs, scratch, take_over, programs, folder is not None, co2)
-            self._sumo = Sumo(simulator, arguments, (folder or scratch) / "sumo.log")
+            log = readable_by_sumo((folder or scratch).absolute()) / "sumo.log"
+            self._sumo = Sumo(simulator, arguments, log)
             self._outputs = (scratch, folder) if folder else None
             stack.callback(self._sumo.close)
             self.api = self._sumo.api
