@@ -1,12 +1,16 @@
 """Helpers shared by the tests."""
 
+import ctypes
 import json
 import random
+import runpy
 import shutil
-import subprocess
 import sys
 from collections import defaultdict
+from contextlib import redirect_stdout, suppress
+from io import StringIO
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
@@ -27,13 +31,19 @@ ROOT = Path(__file__).parent.parent
 CASES = ROOT / "tests" / "cases"
 SHARED = ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the outside data and referee are not here")
+WINDOWS = sys.platform == "win32"
+WINE = WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version")
+needs_signals = pytest.mark.skipif(WINDOWS, reason="Windows cannot send one process a signal to handle")
+libsumo_raises = pytest.mark.skipif(WINE, reason="Under Wine, libsumo hangs where it would raise an error")
+needs_fork = pytest.mark.skipif(WINDOWS, reason="Windows has no fork")
 
 
 def referee(*arguments):
     """What the outside referee prints. Tests that call it carry `needs_shared`."""
-    done = subprocess.run([sys.executable, SHARED / "referee.py", *arguments], capture_output=True, text=True)
-    assert done.stdout, done.stderr
-    return json.loads(done.stdout)
+    words = [str(word) for word in (SHARED / "referee.py", *arguments)]
+    with patch("sys.argv", words), redirect_stdout(StringIO()) as printed, suppress(SystemExit):
+        runpy.run_path(words[0], run_name="__main__")
+    return json.loads(printed.getvalue())
 
 
 class RandomPhases(Controller):

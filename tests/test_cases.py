@@ -28,6 +28,7 @@ with (CASES / "checks.csv").open(encoding="utf-8") as file:
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("check", "controller"), CHECKS)
 def test_a_case_is_within_its_range(case_inputs, tmp_path, check, controller):
     metrics = play(case_inputs(check["name"]), CONTROLLERS[controller](), tmp_path)

@@ -16,6 +16,8 @@ from trafficlab.results import frames
 from trafficlab.results.metrics import scored_trips
 from trafficlab.simulation.episode import run_episode
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = ROOT / "docs" / "examples"
 
 

@@ -18,6 +18,7 @@ def make(name):
     return instantiate(OmegaConf.load(CONFIGS[name]), _convert_="all")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CONFIGS)
 def test_it_is_safe_repeatable_and_moves_the_traffic(case_inputs, tmp_path, name):
     inputs = case_inputs("tunis", "emergency", duration_s=400)
@@ -36,6 +37,7 @@ def test_it_needs_no_knowledge_of_the_network(case_inputs, tmp_path, name, case)
     assert name == "native" or violations(case_inputs(case), tmp_path) == []
 
 
+@pytest.mark.slow
 def test_the_controllers_rank_as_the_docs_say(case_inputs, tmp_path):
     inputs = case_inputs("tunis", duration_s=900)
     delay_s = {
@@ -44,6 +46,7 @@ def test_the_controllers_rank_as_the_docs_say(case_inputs, tmp_path):
     assert delay_s["lookahead"] < 0.9 * delay_s["mp"] < 0.7 * delay_s["native"]
 
 
+@pytest.mark.slow
 def test_the_docs_example_runs(tmp_path):
     page = (ROOT / "docs/controllers.md").read_text(encoding="utf-8")
     files = re.findall(r"```\w+\n# (\S+\.(?:py|yaml))\n(.*?)```", page, re.DOTALL)

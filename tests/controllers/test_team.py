@@ -14,6 +14,7 @@ from trafficlab.llm.settings import LLMSettings
 ROLES = {"operator", "emergency", "pedestrian"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("network", "most_calls"), [("tunis", 25)])
 def test_an_hour_takes_few_calls_and_helps_evs_and_people(network, most_calls, tmp_path):
     hour = {"network": network, "duration_s": 3600, "name": "emergency"}

@@ -16,6 +16,7 @@ from trafficlab.llm.settings import LLMSettings
 both = pytest.mark.parametrize("controller", [Single, Team])
 
 
+@pytest.mark.slow
 @both
 def test_with_every_call_failing_the_traffic_is_that_of_the_base(controller, serve, tmp_path):
     modes = cycle(FAILURES)
@@ -42,6 +43,7 @@ def test_an_episode_replays_exactly_with_the_server_unused(controller, real_time
     assert all(call.delay_s == call.latency_s * real_time for call in replayed.calls)
 
 
+@pytest.mark.slow
 def test_a_model_that_asks_for_little_is_called_rarely_and_briefly(serve, tmp_path):
     server = serve("silent")
     everything = {"name": "emergency", "incidents": 1}

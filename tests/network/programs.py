@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from trafficlab.network.store import readable_by_sumo
+
 NS, EW, NS_LEFT, EW_LEFT, RED = "GgrrGgrr", "rrGgrrGg", "rGrrrGrr", "rrrGrrrG", "rrrrrrrr"
 TURNS = ["NS", "NE", "EW", "ES", "SN", "SW", "WE", "WN"]
 """From and to, in the order of the signals."""
@@ -30,7 +32,7 @@ def day_plan(start, *switches, more=""):
 
 def crossroads(case_inputs, folder, additional, routes=None, **changes):
     """The inputs of that crossroads with other programs, and other traffic if `routes` is given."""
-    inputs = case_inputs("day-plan-adds-turn")
+    inputs, folder = case_inputs("day-plan-adds-turn"), readable_by_sumo(folder)
     files = {"net-file": inputs.net_file, "route-files": inputs.route_files[0]}
     if routes is not None:
         files["route-files"] = folder / "case.rou.xml"

@@ -103,6 +103,7 @@ def test_a_final_refusal_is_neither_repeated_nor_cached(server, answer, message)
     assert locate(server.monaco).kind == "osm"
 
 
+@pytest.mark.slow
 def test_signals_can_be_added_where_the_map_has_none(tmp_path):
     path = tmp_path / "my, town.osm"
     path.write_bytes(town(signal=False))

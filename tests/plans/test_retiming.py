@@ -46,6 +46,7 @@ def rows(path):
     return list(csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines()))
 
 
+@pytest.mark.slow
 def test_the_page_leads_from_a_map_and_counts_to_a_better_plan(command, tmp_path, monkeypatch):  # noqa: F811
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(search, "_STEPS_A_LIGHT", 1000)

@@ -17,6 +17,7 @@ from trafficlab.controllers.base import ScoringController
 from trafficlab.controllers.team import Team
 from trafficlab.llm.model import open_model
 from trafficlab.llm.settings import LLMSettings
+from trafficlab.network.store import readable_by_sumo
 from trafficlab.network.timing import Timing
 from trafficlab.results.metrics import trip_metrics
 from trafficlab.scenarios.inputs import Incident, Inputs
@@ -24,7 +25,7 @@ from trafficlab.simulation.episode import run_episode
 
 HERE = Path(__file__).parent
 RECORDING, TRAFFIC = HERE / "smollm3" / "calls.jsonl", HERE / "smollm3" / "traffic.json"
-_NET = HERE / "episode" / "grid.net.xml.gz"
+_NET = readable_by_sumo(HERE / "episode") / "grid.net.xml.gz"
 _ROUTES = tuple(_NET.with_name(f"{name}.rou.xml.gz") for name in ("cars", "walkers", "emergency", "incident"))
 INPUTS = Inputs(
     config=_NET.with_name("run.sumocfg"),

@@ -61,6 +61,7 @@ def test_import_paths():
         assert pkgutil.resolve_name(f"trafficlab.{name}")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("words", SWEEPS)
 def test_sweeps_pass_every_check(old, monkeypatch, words):
     monkeypatch.setattr("trafficlab.sweep.conductor.Sweep.run", lambda *_: 0)
@@ -94,6 +95,7 @@ def test_examples(old, monkeypatch, name):
         assert made["run"].result.status == "ok"
 
 
+@pytest.mark.slow
 def test_the_example_of_a_controller(old, tmp_path, monkeypatch):
     (tmp_path / "controller").mkdir()
     (tmp_path / "longest_wait.py").write_text(EXAMPLES["controllers 1"], encoding="utf-8")

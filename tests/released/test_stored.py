@@ -37,6 +37,7 @@ def test_it_has_a_report_and_its_runs_play_as_they_were_scored(old, command):
     assert "+1.89" in page and "There is no map" not in page
 
 
+@pytest.mark.slow
 def test_it_can_be_swept_into_with_its_own_policy_and_its_mlflow_store_keeps_everything(old):
     before = {path: path.read_bytes() for path in old.out.glob("runs/*/*")}
     (policy,) = old.out.glob("training/*/policy.npz")

@@ -12,6 +12,7 @@ from itertools import product
 from xml.sax.saxutils import quoteattr
 
 import pytest
+from filelock import FileLock
 
 from pipelines import entry
 from tests.model_server import ModelServer
@@ -117,7 +118,10 @@ def _dispatch(base):
 @pytest.fixture
 def dispatched(tmp_path_factory, tmp_path):
     """Seeds 0 and 1 of `READERS` under the dispatch scenario's messages, of which the first is `HOSTILE`."""
-    return copy_folder(_dispatch(tmp_path_factory.getbasetemp()), tmp_path / "dispatched")
+    base = tmp_path_factory.getbasetemp()
+    base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base  # A worker reuses another's runs.
+    with FileLock(base / "dispatched.lock"):
+        return copy_folder(_dispatch(base), tmp_path / "dispatched")
 
 
 def find(out, label, seed=0):

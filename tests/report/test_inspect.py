@@ -39,11 +39,11 @@ def test_the_terminal_says_what_was_understood(inspect, case, words, expected):
     assert status == 0 and expected in text, text
 
 
-def test_a_map_with_no_light_is_drawn_so_that_its_junctions_can_be_named(inspect, tmp_path):
-    run_tool("netgenerate", "--grid", "--grid.number=2", "-o", tmp_path / "plain.net.xml", about="grid")
-    status, text = inspect(tmp_path / "plain.net.xml")
+def test_a_map_with_no_light_is_drawn_so_that_its_junctions_can_be_named(inspect, sumo_path):
+    run_tool("netgenerate", "--grid", "--grid.number=2", "-o", sumo_path / "plain.net.xml", about="grid")
+    status, text = inspect(sumo_path / "plain.net.xml")
     assert status == 0 and "With no light to control" in text
-    (page,) = (tmp_path / "out" / "inspect").glob("*.html")
+    (page,) = (sumo_path / "out" / "inspect").glob("*.html")
     assert '"A0":' in page.read_text(encoding="utf-8")
 
 
@@ -71,6 +71,7 @@ def address(ending):
     return next(word for word in ending[1].split() if word.startswith("file:"))
 
 
+@pytest.mark.slow
 def test_the_page_has_the_map_the_phases_and_the_breaches(inspect, tmp_path, page):
     path = with_marked_up_street(tmp_path / "city")
     before = sorted(path.parent.iterdir())

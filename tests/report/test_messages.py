@@ -15,6 +15,8 @@ from trafficlab.results.reading import VERDICTS, readings
 from trafficlab.results.scores import gains, readers
 from trafficlab.results.studies import studies
 
+pytestmark = pytest.mark.slow
+
 CELLS = "rows => rows.map((row) => [...row.cells].map((cell) => cell.textContent))"
 
 

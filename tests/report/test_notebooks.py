@@ -4,6 +4,8 @@ from nbclient import NotebookClient
 
 from tests.support import ROOT
 
+pytestmark = pytest.mark.slow
+
 NOTEBOOKS = ROOT / "notebooks"
 
 

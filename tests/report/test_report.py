@@ -31,6 +31,7 @@ def comparison(out):
         return list(csv.DictReader(file))
 
 
+@pytest.mark.slow
 def test_the_exports_hold_the_paired_intervals(run_report, swept):
     assert run_report("view=none")[0] == 0
     rows = comparison(swept)
@@ -96,6 +97,7 @@ def check_a_phone(page):
         assert page.locator("table.means td").first.bounding_box()["x"] >= 0
 
 
+@pytest.mark.slow
 def test_junctions_account_for_all_delay_and_the_user_picks_the_words(run_report, swept):
     choices = (
         "title=Été, 2027",
@@ -132,6 +134,7 @@ def test_junctions_account_for_all_delay_and_the_user_picks_the_words(run_report
     assert "".join(map(level_of_service, (0, 10, 10.1, 35, 55, 80, 80.1))) == "AABCDEF"
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="LaTeX is not installed")
 def test_every_table_fits_the_page_of_an_article(run_report, swept):
     assert run_report("view=none")[0] == 0
@@ -147,6 +150,7 @@ def test_every_table_fits_the_page_of_an_article(run_report, swept):
     assert fits, log
 
 
+@pytest.mark.slow
 def test_the_page_shows_every_run_and_leads_to_any_viewer(run_report, swept, page):
     assert run_report()[0] == 0
     page.goto((swept / "report" / "index.html").as_uri())
@@ -187,6 +191,7 @@ def test_the_page_shows_every_run_and_leads_to_any_viewer(run_report, swept, pag
     page.wait_for_selector("#found:text-is('1 of 10')")
 
 
+@pytest.mark.slow
 def test_another_baseline_and_lost_inputs_still_give_a_report(run_report, swept):
     shutil.rmtree(swept / "inputs")
     (swept / "report" / "figures").mkdir(parents=True)
@@ -200,6 +205,7 @@ def test_another_baseline_and_lost_inputs_still_give_a_report(run_report, swept)
     assert (swept / "report" / "figures" / "mine.pdf").exists()
 
 
+@pytest.mark.slow
 def test_a_sweep_in_which_nothing_finished_has_a_report(run_report, swept):
     for folder in (swept / "runs").iterdir():
         if (folder / "episode.json").exists():
@@ -208,6 +214,7 @@ def test_a_sweep_in_which_nothing_finished_has_a_report(run_report, swept):
     assert status == 0 and "Report on 1 failed, 1 missing" in text
 
 
+@pytest.mark.slow
 def test_the_viewer_of_an_earlier_attempt_is_not_offered(swept):
     run = find(swept, "mp")
     viewer_path(run).parent.mkdir(parents=True)
@@ -216,6 +223,7 @@ def test_the_viewer_of_an_earlier_attempt_is_not_offered(swept):
     assert not has_viewer(replace(run, result=replace(run.result, attempt="later")))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("word", "cause"),
     [

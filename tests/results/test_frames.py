@@ -6,6 +6,7 @@ from trafficlab.errors import InputError
 from trafficlab.results import frames
 
 
+@pytest.mark.slow
 def test_runs_include_the_failed_and_the_missing(swept):
     runs = frames.runs(swept)
     assert runs["status"].value_counts().to_dict() == {"ok": 7, "degraded": 1, "failed": 1, "missing": 1}
@@ -13,6 +14,7 @@ def test_runs_include_the_failed_and_the_missing(swept):
     assert list(frames.runs(str(swept), controller="mp", seed=range(1, 3))["seed"]) == [1, 2]
 
 
+@pytest.mark.slow
 def test_trips_average_to_the_stored_metrics(swept):
     runs, trips = frames.runs(swept).dropna(subset="delay_s").set_index("run_dir"), frames.trips(swept)
     vehicles, evs, walkers = (
@@ -26,6 +28,7 @@ def test_trips_average_to_the_stored_metrics(swept):
         assert values.to_dict() == pytest.approx(runs[name].to_dict(), abs=1e-3), name
 
 
+@pytest.mark.slow
 def test_calls_add_up_to_the_stored_metrics_from_any_kind_of_source(swept):
     run = find(swept, "team [local tiny]")
     for calls in (
@@ -40,6 +43,7 @@ def test_calls_add_up_to_the_stored_metrics_from_any_kind_of_source(swept):
     assert frames.calls(swept, controller="mp").empty
 
 
+@pytest.mark.slow
 def test_a_wrong_folder_or_column_is_named(swept):
     with pytest.raises(InputError, match="nowhere holds no runs"):
         frames.runs(swept / "nowhere")

@@ -19,6 +19,7 @@ from trafficlab.network.timing import Timing
 from trafficlab.observation import Observation, Signal, Vehicles
 
 
+@pytest.mark.slow
 def test_the_shipped_policy_beats_max_pressure_and_people_wait_no_longer(case_inputs, tmp_path):
     inputs = case_inputs("tunis", seed=100, duration_s=900)
     learned, classical = (
@@ -61,6 +62,7 @@ def test_features_follow_a_movement_into_each_phase(case_inputs):
     assert (features[:, :, 0] > 0).sum(axis=1).tolist() == [len(each.phases) for each in network.lights]
 
 
+@pytest.mark.slow
 def test_the_benchmark_runs_a_policy_without_the_extra_and_hashes_it(tmp_path):
     script = """
 import sys

@@ -11,7 +11,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import parallel_api_test, parallel_seed_test
 
-from tests.support import CASES, ROOT, play, signal_log, violations
+from tests.support import CASES, ROOT, needs_fork, play, signal_log, violations
 from trafficlab.controllers.native import Native
 from trafficlab.controllers.rl import Learned
 from trafficlab.controllers.rl.features import FEATURES
@@ -160,6 +160,7 @@ def test_bad_steps_are_named():
             env.parallel.step({"x": 0})
 
 
+@pytest.mark.slow
 def test_the_docs_examples():
     parallel, _, own = EXAMPLES
     exec(parallel, names := {})
@@ -173,6 +174,7 @@ def test_the_docs_examples():
     assert any(steps[-1][0].values())
 
 
+@pytest.mark.slow
 def test_the_docs_example_trains_with_stable_baselines():
     pytest.importorskip("stable_baselines3")
     pytest.importorskip("torch").set_num_threads(1)  # More spin while other tests hold the cores.
@@ -193,6 +195,7 @@ def test_copies_outlive_the_original_and_closing_leaves_no_files(tmp_path, monke
     assert not list(tmp_path.iterdir())
 
 
+@needs_fork
 def test_a_forked_process_leaves_its_parents_files_alone():
     episodes = Episodes("tunis", "normal", "low", 60)
     inputs = episodes.inputs(1)

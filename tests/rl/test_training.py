@@ -22,6 +22,8 @@ from trafficlab.rl.learner import Lights, actor_layers, make_learner
 from trafficlab.rl.settings import PPOSettings, TrainSettings
 from trafficlab.rl.training import CHECKPOINT, CURVES, Training
 
+pytestmark = pytest.mark.slow
+
 
 def settings_of(*words):
     command = Command("train", TrainSettings, words)

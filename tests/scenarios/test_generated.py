@@ -37,6 +37,7 @@ def test_every_shipped_light_has_conflicts_and_crossings(store, name, count):
         assert all(movement.street for link in links for movement in link.movements)
 
 
+@pytest.mark.slow
 def test_tunis_carries_its_stated_load_under_max_pressure(store, tmp_path):
     run_episode(build(store), MaxPressure(), Timing(), tmp_path)
     rows = [row.attrib for row in top_elements(tmp_path / "tripinfo.xml.gz") if row.tag == "tripinfo"]
@@ -72,6 +73,7 @@ def test_demand_levels_scale_the_traffic(store):
     assert (low / medium, high / medium) == pytest.approx((0.5, 1.4), rel=0.07)
 
 
+@pytest.mark.slow
 def test_processes_that_race_for_a_store_get_what_one_would_alone(store, tmp_path):
     code = (
         "import sys; from pathlib import Path; from trafficlab.scenarios.build import *\n"
@@ -181,6 +183,7 @@ def test_only_drivers_on_a_bare_net_edge_past_a_blocked_junction(store):
     assert patience_s == ["30", None, None]
 
 
+@pytest.mark.slow
 @needs_shared
 def test_a_net_with_weak_junctions_does_not_lock_up(store, tmp_path):
     inputs = build(store, SHARED / "data" / "monaco" / "most.net.xml.gz")
@@ -190,16 +193,16 @@ def test_a_net_with_weak_junctions_does_not_lock_up(store, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["out", "a,b %41 é&"])
-def test_a_run_config_survives_moving_out(tmp_path, name):
-    inputs = build(tmp_path / name / "inputs", duration_s=60)
-    draft = tmp_path / name / "runs" / ".tmp-1"
+def test_a_run_config_survives_moving_out(sumo_path, name):
+    inputs = build(sumo_path / name / "inputs", duration_s=60)
+    draft = sumo_path / name / "runs" / ".tmp-1"
     draft.mkdir(parents=True)
     write_options(inputs.options, draft / "run.sumocfg")
-    expected = trips(simulate(inputs.config, tmp_path)[0])
+    expected = trips(simulate(inputs.config, sumo_path)[0])
     draft.rename(draft.with_name("done"))
-    moved = (tmp_path / name).rename(tmp_path / "moved")
+    moved = (sumo_path / name).rename(sumo_path / "moved")
     assert expected
-    assert trips(simulate(moved / "runs" / "done" / "run.sumocfg", tmp_path)[0]) == expected
+    assert trips(simulate(moved / "runs" / "done" / "run.sumocfg", sumo_path)[0]) == expected
 
 
 @pytest.mark.parametrize(

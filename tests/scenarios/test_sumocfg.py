@@ -9,6 +9,7 @@ from tests.support import CASES, copy_folder, play
 from trafficlab.controllers.max_pressure import MaxPressure
 from trafficlab.controllers.native import Native
 from trafficlab.errors import InputError
+from trafficlab.network.store import readable_by_sumo
 from trafficlab.network.xmlfiles import top_elements
 from trafficlab.scenarios.build import check_inputs, input_files
 from trafficlab.scenarios.settings import DemandSettings, ScenarioSettings
@@ -38,7 +39,8 @@ def snapshot(folder):
 @pytest.mark.parametrize("name", ["crossings", "late-begin", "own-emergency", "rail-crossing"])
 def test_the_copy_gives_the_trips_of_plain_sumo(store, tmp_path, name):
     original = CASES / name / "case.sumocfg"
-    expected = trips(simulate(original, tmp_path, "--seed", "100", "--time-to-teleport", "-1")[0])
+    plain = readable_by_sumo(original.parent) / original.name
+    expected = trips(simulate(plain, tmp_path, "--seed", "100", "--time-to-teleport", "-1")[0])
     assert expected
     assert trips(simulate(build(store, original).config, tmp_path)[0]) == expected
 
@@ -205,7 +207,7 @@ def test_a_plan_in_an_included_file_does_not_take_its_light_back(store, tmp_path
 def saved(case):
     """The case, begun from a state with walkers and random generators in it."""
     saving = "--save-state.times", "100", "--save-state.files", "state.xml", "--save-state.rng"
-    simulate(case, case.parent, *saving, "--save-state.transportables")
+    simulate(case.name, case.parent, *saving, "--save-state.transportables")
     configure(case, '<r value="case.rou.xml"/><load-state value="state.xml"/><end value="700"/>')
     return case
 

@@ -33,7 +33,7 @@ def test_a_camera_sees_lanes_within_its_range_and_nothing_beyond(case_inputs):
     assert total > 100
 
 
-def test_loops_read_what_sumos_own_detectors_do(case_inputs, tmp_path):
+def test_loops_read_what_sumos_own_detectors_do(case_inputs, sumo_path):
     """Its approach ends in lanes so short that a car can pass one between two readings."""
     inputs = case_inputs("short-approach")
     ((first, _, _),) = watch(inputs, Loops(), 1)
@@ -42,7 +42,7 @@ def test_loops_read_what_sumos_own_detectors_do(case_inputs, tmp_path):
         f'<inductionLoop id="{n}" lane="{lane}" pos="{begin_m}" length="{end_m - begin_m}" file="NUL"/>'
         for n, (lane, begin_m, end_m) in enumerate(loops)
     )
-    (added := tmp_path / "loops.add.xml").write_text(
+    (added := sumo_path / "loops.add.xml").write_text(
         f"<additional>{''.join(rows)}</additional>", encoding="utf-8"
     )
     ours, theirs = Counter(), set()

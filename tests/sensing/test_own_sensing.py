@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support import ROOT
 from tests.sweep.conftest import empty_store, lab, new_lab  # noqa: F401
 from trafficlab.results import frames
@@ -5,6 +7,7 @@ from trafficlab.results import frames
 MINE = "--config-dir", str(ROOT / "docs" / "examples")
 
 
+@pytest.mark.slow
 def test_a_users_sensing_is_swept_and_paired_with_ideal(lab):  # noqa: F811
     assert lab.run(*MINE, "sensing=ideal,fog") == 0, lab.text
     assert lab.run(*MINE, "sensing=fog", "sensing.sight_m=200") == 0, lab.text

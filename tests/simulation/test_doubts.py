@@ -91,13 +91,13 @@ def test_a_queue_behind_a_long_stop_is_not_doubted(tmp_path):
     assert doubts_of(_write(tmp_path, _crossroads(), stop + FLOWS), MaxPressure()) == []
 
 
-def test_the_delay_by_edge_is_the_tables_and_lies_where_sumo_puts_it(case_inputs, tmp_path):
+def test_the_delay_by_edge_is_the_tables_and_lies_where_sumo_puts_it(case_inputs, sumo_path):
     inputs = case_inputs("tunis", duration_s=900)
-    log, metrics = log_of(inputs, Native(), tmp_path)
+    log, metrics = log_of(inputs, Native(), sumo_path)
     total_s = metrics["vehicles"] * metrics["delay_s"]
     assert sum(log.delay_by_edge_s.values()) == pytest.approx(total_s, rel=1e-3)
 
-    edges = tmp_path / "edges.xml"
+    edges = sumo_path / "edges.xml"
     subprocess.run(
         [binary("sumo"), "-c", inputs.config, "--edgedata-output", edges], check=True, capture_output=True
     )

@@ -9,6 +9,7 @@ from tests.support import (
     SHARED,
     RandomPhases,
     inputs_of,
+    libsumo_raises,
     needs_shared,
     network_of,
     play,
@@ -57,6 +58,7 @@ def test_every_kind_of_light_is_run_safely(case_inputs, tmp_path, name, controll
     assert all(float(person.find("walk").get("arrival")) > 0 for person in people)
 
 
+@pytest.mark.slow
 @needs_shared
 @pytest.mark.parametrize("name", [*EXPECTED, *KINDS, "tunis"])
 def test_the_referee_passes_random_requests(case_inputs, tmp_path, name):
@@ -66,6 +68,7 @@ def test_the_referee_passes_random_requests(case_inputs, tmp_path, name):
     assert (verdict["violations"], verdict["lights_not_logged"]) == (0, 0), verdict
 
 
+@pytest.mark.slow
 @needs_shared
 @pytest.mark.parametrize(
     ("name", "scenario"), [("tunis", "emergency"), ("tunis", "incident"), ("blocked-entry", "normal")]
@@ -77,6 +80,7 @@ def test_the_referee_agrees_with_the_metrics(case_inputs, tmp_path, name, scenar
     assert ("ev_delay_s" in theirs) == (scenario == "emergency")
 
 
+@pytest.mark.slow
 @needs_shared
 @pytest.mark.parametrize(
     "config", sorted(SHARED.glob("data/*/*/*.sumocfg")), ids=lambda path: path.parent.name
@@ -114,14 +118,15 @@ def test_a_users_own_ambulances_are_scored(case_inputs, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["crossings", "late-begin", "own-outputs café", "nema", "short-steps"])
-def test_native_gives_the_trips_of_plain_sumo(case_inputs, tmp_path, name):
+def test_native_gives_the_trips_of_plain_sumo(case_inputs, sumo_path, name):
     inputs = case_inputs(name, seed=5)
-    play(inputs, Native(), tmp_path)
-    options = ["--tripinfo-output", tmp_path / "plain.xml", "--tripinfo-output.write-unfinished"]
+    play(inputs, Native(), sumo_path)
+    options = ["--tripinfo-output", sumo_path / "plain.xml", "--tripinfo-output.write-unfinished"]
     subprocess.run([binary("sumo"), "-c", inputs.config, *options], check=True, capture_output=True)
-    assert trips(tmp_path / "tripinfo.xml.gz") == trips(tmp_path / "plain.xml")
+    assert trips(sumo_path / "tripinfo.xml.gz") == trips(sumo_path / "plain.xml")
 
 
+@pytest.mark.slow
 def test_traci_gives_the_results_of_libsumo(case_inputs, tmp_path):
     inputs = case_inputs("tunis", "emergency", duration_s=200)
     results = [play(inputs, Team(Lookahead()), tmp_path / way, simulator=way) for way in ("libsumo", "traci")]
@@ -137,7 +142,7 @@ def test_without_libsumo_traci_takes_over_with_advice(case_inputs, tmp_path, mon
     assert play(case_inputs("crossings", duration_s=60), MaxPressure(), tmp_path)["vehicles"] > 0
 
 
-@pytest.mark.parametrize("simulator", ["libsumo", "traci"])
+@pytest.mark.parametrize("simulator", [pytest.param("libsumo", marks=libsumo_raises), "traci"])
 def test_sumos_reason_for_stopping_is_given(tmp_path, simulator):
     inputs = inputs_of(CASES / "crossings" / "case.sumocfg", tmp_path / "store")
     inputs.route_files[0].write_text(

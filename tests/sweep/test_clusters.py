@@ -10,6 +10,8 @@ import pytest
 from tests.sweep.conftest import SMALL, closed_port, wait_until
 from trafficlab.results.run_folder import all_runs
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def mlflow_server(new_lab):

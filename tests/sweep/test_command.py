@@ -17,6 +17,7 @@ MAIN = ("controller=mp,single,team", "scenario=normal,emergency,incident", "seed
 EXPERIMENTS = sorted(path.stem for path in (ROOT / "conf" / "experiment").glob("*.yaml"))
 
 
+@pytest.mark.slow
 def test_the_main_command_in_miniature(lab):
     assert lab.run(*MAIN, "duration=60", base=()) == 0, lab.text
     rows = lab.rows()
@@ -47,6 +48,7 @@ def test_the_main_command_in_miniature(lab):
     assert subprocess.run(plain, capture_output=True, cwd="/").returncode == 0
 
 
+@pytest.mark.slow
 @needs_shared
 def test_the_referee_agrees_with_the_row(lab):
     lab.run("duration=300")
@@ -92,6 +94,7 @@ def test_bad_input_stops_before_any_simulation_with_one_line(lab, word, message)
     assert not (lab.out / "runs").exists()
 
 
+@pytest.mark.slow
 def test_a_users_own_class_and_yaml_run_with_any_argument_overridden(lab, tmp_path):
     (tmp_path / "controller").mkdir()
     (tmp_path / "controller" / "rota.yaml").write_text("_target_: rota.Rota\n", encoding="utf-8")
@@ -115,11 +118,20 @@ def test_a_users_own_class_and_yaml_run_with_any_argument_overridden(lab, tmp_pa
     assert "deciding" in (folder / "output.log").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("name", EXPERIMENTS)
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [name for name in EXPERIMENTS if name != "sensing"])
 def test_each_named_experiment_runs_in_miniature(lab, name):
+    """`sensing` has tests/sensing/test_study.py."""
     assert lab.run(f"experiment={name}", "seed=0", "scenario=normal", "duration=30") == 0, lab.text
     labels = [run.identity.label for run in all_runs(lab.out)]
     assert len(set(labels)) == len(labels) > 1
+
+
+def test_commas_in_a_folder_that_exists_are_no_sweep(tmp_path):
+    (tmp_path / "Smith, J").mkdir()
+    out = tmp_path / "Smith, J" / "new" / "out"
+    command = entry.Command("bench", SweepSettings, [f"out={out}"])
+    assert command.settings(command.compose(command.overrides)).out == str(out)
 
 
 def test_an_experiments_variants_are_each_swept(tmp_path):

@@ -75,6 +75,7 @@ def test_a_users_file_wins_over_a_shipped_one(plan):
     assert run.settings.timing.yellow_s == 4.5
 
 
+@pytest.mark.slow
 def test_no_secret_in_a_config_is_stored_or_shown(lab, tmp_path, monkeypatch):
     secrets = {"PLAIN": "s3cret-of-the-lab", "NUMBER": "90817263", "MY_API_KEY": "expanded-by-a-shell"}
     for name, value in secrets.items():

@@ -15,6 +15,8 @@ from trafficlab.results.catalog import catalog
 from trafficlab.results.studies import studies
 from trafficlab.sweep import attempt
 
+pytestmark = pytest.mark.slow
+
 DOUBT = "Vehicles stood at light C for 400 s with a free way out."
 REASON = "it is a ramp meter"
 

@@ -14,6 +14,7 @@ from trafficlab.network.timing import Timing
 CASE = CASES / "crossings" / "case.sumocfg"
 
 
+@pytest.mark.slow
 def test_it_shares_runs_with_the_command_and_returns_only_those_asked_for(lab):
     assert lab.run("controller=mp,native", "timing=resco") == 0
     assert lab.run("controller.lead=1", "timing=resco") == 0
@@ -29,6 +30,7 @@ def test_it_shares_runs_with_the_command_and_returns_only_those_asked_for(lab):
     assert len({row["overrides"] for row in lab.rows() if "lead" not in row["overrides"]}) == 1
 
 
+@pytest.mark.slow
 def test_a_script_needs_no_guard_and_other_seeds_rerun_nothing_of_its_class(lab, tmp_path):
     def run(seeds):
         (tmp_path / "study.py").write_text(
@@ -51,6 +53,7 @@ def test_a_script_needs_no_guard_and_other_seeds_rerun_nothing_of_its_class(lab,
     assert run([1])[0].startswith("1 run: 1 reused")
 
 
+@pytest.mark.slow
 def test_a_failure_is_a_row_and_a_fatal_one_is_raised(lab, faults):
     (faults / "0").write_text("exception", encoding="utf-8")
     (faults / "2").write_text("fatal", encoding="utf-8")

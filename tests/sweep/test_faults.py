@@ -5,20 +5,24 @@ import signal
 import psutil
 import pytest
 
+from tests.support import WINDOWS, needs_signals
 from tests.sweep.conftest import wait_until, wait_until_gone
 from trafficlab.results.catalog import catalog
 from trafficlab.results.run_folder import all_runs
 from trafficlab.sweep.processes import is_running
 from trafficlab.tools import run_tool
 
+pytestmark = pytest.mark.slow
+
+CAN_FILL_DISK = hasattr(psutil, "RLIMIT_FSIZE")
+SEGFAULT = "The episode crashed" if WINDOWS else "killed by SIGSEGV"
 CAUSES = {
     "exception": "ValueError: [red]no such phase[/red]",
-    "segfault": "killed by SIGSEGV",
+    "segfault": SEGFAULT,
     "hang": "hung: no progress for 2 s",
     "exit": "SystemExit",
     "hard_exit": "exited with status 0",
-    "full_disk": "is the disk full?",
-}
+} | ({"full_disk": "is the disk full?"} if CAN_FILL_DISK else {})
 
 
 def test_each_fault_costs_one_run_and_resuming_gives_the_undisturbed_results(new_lab, faults):
@@ -63,7 +67,7 @@ def test_a_run_that_kills_its_worker_costs_only_itself(lab, faults):
 def test_a_controller_that_crashes_while_loading_is_isolated(lab):
     assert lab.run("controller=crashes_on_load,mp") == 1
     crashed, other = (entry.run.result for entry in catalog(lab.out))
-    assert "SIGSEGV" in crashed.error
+    assert SEGFAULT in crashed.error
     assert "in preload" in crashed.traceback
     assert other.status == "ok"
 
@@ -92,6 +96,7 @@ def test_global_random_generators_follow_the_seed(lab):
     assert draws() == [first, second]
 
 
+@needs_signals
 def test_sigterm_while_inputs_are_built_ends_sumo(lab, tmp_path):
     net = tmp_path / "grid.net.xml"
     run_tool("netgenerate", "--grid", "--grid.number=8", "-j", "traffic_light", "-o", net, about="A grid")
@@ -109,6 +114,7 @@ def test_sigterm_while_inputs_are_built_ends_sumo(lab, tmp_path):
     assert not any(map(is_running, trials))
 
 
+@pytest.mark.skipif(not CAN_FILL_DISK, reason="Only Linux can limit the size of another process's files")
 def test_a_disk_too_full_to_store_even_the_failure_leaves_no_run(lab, faults, monkeypatch):
     def no_space(_descriptor):
         raise OSError(28, "No space left on device")
@@ -127,11 +133,14 @@ def test_a_disk_too_full_to_store_even_the_failure_leaves_no_run(lab, faults, mo
 
 
 @pytest.mark.parametrize(
-    ("number", "send", "workers"),
-    [(signal.SIGINT, os.killpg, 2), (signal.SIGTERM, os.kill, 1), (signal.SIGKILL, os.kill, 1)],
-    ids=["ctrl-c", "sigterm", "kill-9"],
+    ("stop", "status", "workers"),
+    [
+        pytest.param(lambda it: os.killpg(it.pid, signal.SIGINT), 130, 2, id="ctrl-c", marks=needs_signals),
+        pytest.param(psutil.Process.terminate, 143, 1, id="sigterm", marks=needs_signals),
+        pytest.param(psutil.Process.kill, 15 if WINDOWS else -9, 1, id="kill-9"),
+    ],
 )
-def test_a_stopped_sweep_leaves_no_worker_and_resumes(new_lab, faults, number, send, workers):
+def test_a_stopped_sweep_leaves_no_worker_and_resumes(new_lab, faults, stop, status, workers):
     command = ("controller=faulty", "seed=0,1")
     calm, lab = new_lab("calm"), new_lab("out")
     assert calm.run(*command) == 0
@@ -141,8 +150,8 @@ def test_a_stopped_sweep_leaves_no_worker_and_resumes(new_lab, faults, number, s
         wait_until(lambda: any(faults.glob("hanging-*")) and all_runs(lab.out), "one has ended and one hangs")
         tree = process.children(recursive=True)
     finally:
-        send(process.pid, number)
-    assert process.wait(60) == (-number if number == signal.SIGKILL else 128 + number)
+        stop(process)
+    assert process.wait(60) == status
     wait_until_gone(tree)
     assert "Traceback" not in process.communicate()[0]
     assert [entry.status for entry in catalog(lab.out)] == ["ok", "missing"]

@@ -1,6 +1,9 @@
 """An edit runs again what uses the edited file, and nothing else."""
 
+from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
@@ -23,32 +26,35 @@ def forget():
     fingerprint.folder_digest.cache_clear()
 
 
-@pytest.fixture
-def identities(tmp_path, monkeypatch):
+@pytest.fixture(scope="module")
+def identities(tmp_path_factory):
     """Of each shipped controller's run, if a file of the package were different. `read` notes every file."""
-    digest = files._file_digest
+    digest, out = files._file_digest, tmp_path_factory.mktemp("out")
 
-    def plan(edited="", scenario="normal", network=NETWORK):
+    @cache
+    def plan(edited="", scenario="normal", shipped=""):
         def edited_digest(path, *version):
             plan.read.add(path)
             return "edited" if path == files.PACKAGE / edited else digest(path, *version)
 
-        monkeypatch.setattr(files, "_file_digest", edited_digest)
-        forget()
-        planner = Planner(tmp_path)
+        network = NetworkSettings(shipped) if shipped else NETWORK
         runs = {
             name: RunSettings(
                 configs.choice("controller", name), network=network, scenario=ScenarioSettings(scenario)
             )
             for name in CONTROLLERS
         }
-        return {name: planner.plan(run, name).identity for name, run in runs.items()}
+        with patch.object(files, "_file_digest", edited_digest), ExitStack() as stack:
+            forget()
+            stack.callback(forget)
+            planner = Planner(out)
+            return {name: planner.plan(run, name).identity for name, run in runs.items()}
 
     plan.read = set()
-    yield plan
-    forget()
+    return plan
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("edited", "rerun"),
     [
@@ -79,7 +85,8 @@ def test_an_edit_to_an_event_reruns_its_scenario(identities):
 
 
 def test_every_file_that_can_change_a_result_is_in_some_hash(identities):
-    identities(scenario="dispatch", network=NetworkSettings("tunis"))
+    identities.read.clear()
+    identities(scenario="dispatch", shipped="tunis")
     cannot = {"sweep", "tuning", "retiming", "results", "report", "viewer", "rl", "shell.py"}
     cannot |= {"events", "sensing", "__pycache__", "__init__.py"}
     only_check = {"configs.py", "fingerprint.py", "redaction.py", "world.py", "audit.py"}

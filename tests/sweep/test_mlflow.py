@@ -13,6 +13,8 @@ from trafficlab.results.run_folder import all_runs
 from trafficlab.results.table import NOTE_COLUMNS, RUN_COLUMNS
 from trafficlab.sheets import spreadsheet_safe
 
+pytestmark = pytest.mark.slow
+
 
 def test_mlflow_has_every_column_the_settings_the_series_and_the_files(lab):
     assert lab.run("controller=team", "scenario=pedestrian", "duration=200") == 0

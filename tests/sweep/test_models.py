@@ -12,6 +12,7 @@ from rich.console import Console
 from pipelines.entry import Command
 from pipelines.grid import plan_grid
 from tests.model_server import KEY, ModelServer
+from tests.support import needs_signals
 from tests.sweep.conftest import SMALL
 from trafficlab import evaluate
 from trafficlab.errors import FatalError, InputError
@@ -21,6 +22,8 @@ from trafficlab.results.catalog import catalog
 from trafficlab.results.run_folder import all_runs
 from trafficlab.sweep.settings import SweepSettings
 from trafficlab.sweep.summary import print_summary
+
+pytestmark = pytest.mark.slow
 
 SINGLE = "controller=single"
 
@@ -83,7 +86,7 @@ def test_lifting_a_cap_or_changing_the_deadline_pays_only_for_what_is_new(lab, s
 
 def test_a_sweep_stops_cleanly_at_its_cap_and_goes_on_under_a_higher_one(lab, server):
     price = "llm.input_usd_per_mtok=100", "llm.output_usd_per_mtok=1"
-    words = (SINGLE, "seed=range(6)", "llm.max_cost_usd=9", *price)
+    words = (SINGLE, "seed=range(6)", "duration=120", "llm.max_cost_usd=9", *price)
     assert lab.run(*words, "llm.max_total_usd=1", base=SMALL[:2]) == 1, lab.text
     assert "and at most $1.00 (llm.max_total_usd)" in lab.text
     assert "another call could pass llm.max_total_usd=1" in lab.text
@@ -144,6 +147,7 @@ def test_rules_is_never_labelled_with_a_model_that_did_not_answer(tmp_path):
     assert run.identity.label == "single llm.latency_s=2 [rules]"
 
 
+@needs_signals
 def test_an_interrupted_episode_does_not_pay_twice_and_force_loses_no_recording(lab, server):
     def interrupt_the_fourth(_seen):
         if len(server.requests) != 4:

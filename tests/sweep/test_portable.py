@@ -2,6 +2,8 @@
 
 import sys
 
+import pytest
+
 from trafficlab import shell
 from trafficlab.controllers.fixed import Fixed
 from trafficlab.results import table
@@ -37,6 +39,7 @@ def test_a_table_that_excel_holds_costs_no_result(lab, monkeypatch):
     assert not (lab.out / "results-new.csv").exists()
 
 
+@pytest.mark.slow
 def test_a_slow_start_is_announced_and_begun_first_while_its_other_runs_wait(lab, monkeypatch):
     monkeypatch.setattr(Fixed, "slow_start", classmethod(lambda _: "Warming up."))
     assert lab.run("controller=native,fixed", "seed=0,1") == 0

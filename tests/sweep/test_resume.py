@@ -15,6 +15,8 @@ from trafficlab.sweep.plan import Planner
 from trafficlab.sweep.settings import RunSettings
 from trafficlab.sweep.supervisor import run_one
 
+pytestmark = pytest.mark.slow
+
 
 def attempts(lab):
     return [entry.run.result.attempt for entry in catalog(lab.out)]

@@ -131,6 +131,7 @@ def test_a_message_that_demands_everything_gets_no_more_than_the_limits(case_inp
     assert violations(inputs, tmp_path / "run") == []
 
 
+@pytest.mark.slow
 def test_the_oracle_reads_every_message_rightly_and_beats_the_deaf_team_and_chance(tmp_path):
     # With few events, luck with the greens would decide.
     busy = ScenarioSettings("busy", events=[{"kind": "dispatch", "messages_ph": 60}])

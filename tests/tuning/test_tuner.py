@@ -155,6 +155,7 @@ def test_bad_input_is_refused_before_any_run(tmp_path, word, message):
     assert not any(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_the_command_tunes_on_sumo_resumes_and_logs_once(tmp_path, capsys, empty_store):  # noqa: F811
     shutil.copy(empty_store, tmp_path)
     words = [*SMALL, "controller.lead=1000", "trials=2", "tuning_seeds=[5]", "validation_seeds=[6,7]"]

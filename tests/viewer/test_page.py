@@ -23,6 +23,8 @@ from trafficlab.sweep.supervisor import run_one
 from trafficlab.viewer.page import write_viewer
 from trafficlab.viewer.playback import read_signals, rebuild, stored_inputs
 
+pytestmark = pytest.mark.slow
+
 COLOUR_OF_EV = """() => {
   const ev = viewer.followed();
   const [x, y] = viewer.map.toPixels(ev.x - 2 * Math.sin(ev.heading), ev.y - 2 * Math.cos(ev.heading));

@@ -47,9 +47,9 @@ def test_the_rebuilt_trips_are_the_stored_ones(case, controller, scenario, tmp_p
     assert run.is_whole()
 
 
-def test_an_out_whose_path_sumo_would_split_or_decode_runs_and_plays(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    run = stored("own-emergency", MaxPressure, tmp_path / "Smith, J 100%41")
+def test_an_out_whose_path_sumo_would_split_or_decode_runs_and_plays(sumo_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(sumo_path / "cache"))
+    run = stored("own-emergency", MaxPressure, sumo_path / "Smith, J 100%41")
     assert run.result.status == "ok", run.result.error
     assert (run.folder / "sumo.log").exists()
     assert write_viewer(run) == ""
@@ -65,13 +65,13 @@ def test_a_program_is_replayed_for_vehicles_that_enter_just_before_its_light(tmp
     assert write_viewer(run_one(settings(path, Actuated, scenario="normal"), "any", tmp_path / "out")) == ""
 
 
-def test_positions_are_those_of_plain_sumo(tmp_path):
-    run = stored("crossings", Native, tmp_path)
-    run_tool("sumo", "-c", run.folder / "run.sumocfg", "--fcd-output", tmp_path / "fcd.xml", about="fcd")
+def test_positions_are_those_of_plain_sumo(sumo_path):
+    run = stored("crossings", Native, sumo_path)
+    run_tool("sumo", "-c", run.folder / "run.sumocfg", "--fcd-output", sumo_path / "fcd.xml", about="fcd")
     # SUMO names a step by the time at which it began.
     expected = {
         (each.get("id"), float(step.get("time")) + 1): complex(float(each.get("x")), float(each.get("y")))
-        for step in top_elements(tmp_path / "fcd.xml")
+        for step in top_elements(sumo_path / "fcd.xml")
         for each in step
     }
     tracks, _ = rebuilt(run)
@@ -83,6 +83,7 @@ def test_positions_are_those_of_plain_sumo(tmp_path):
     assert found == pytest.approx(expected, abs=0.09)
 
 
+@pytest.mark.slow
 def test_edited_inputs_are_noticed_and_said_on_the_page(swept):
     run = find(swept, "mp")
     config = run.folder / "run.sumocfg"
@@ -96,6 +97,7 @@ def test_edited_inputs_are_noticed_and_said_on_the_page(swept):
         write_viewer(run)
 
 
+@pytest.mark.slow
 def test_a_large_run_is_sampled_less_often_and_not_built_unasked(swept, monkeypatch):
     run = find(swept, "mp")
     assert choice.representative(catalog(swept))[0].identity.label == "team [local tiny]"
@@ -106,6 +108,7 @@ def test_a_large_run_is_sampled_less_often_and_not_built_unasked(swept, monkeypa
     assert tracks.times_s == [*range(0, 120, 7), 120] and not difference
 
 
+@pytest.mark.slow
 def test_runs_are_named_by_folder_hash_or_pattern(swept):
     run, entries = find(swept, "mp", 1), catalog(swept)
     for view in (run.folder.name, f"runs/{run.folder.name}/", run.identity.hash, "*-mp-seed1-*"):
