@@ -1,6 +1,7 @@
 """Building inputs, and running plain SUMO on them."""
 
 import subprocess
+import tempfile
 import xml.etree.ElementTree as ET
 
 from trafficlab.network.source import NetworkSettings
@@ -25,9 +26,12 @@ def simulate(config, folder, *options):
     """The root of the trip output, and SUMO's warnings."""
     unfinished = ["--tripinfo-output.write-unfinished", "--tripinfo-output.write-undeparted"]
     command = [binary("sumo"), "-c", config, "--tripinfo-output", "trips.xml", *unfinished, *options]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=120)
-    assert done.returncode == 0, done.stderr
-    return ET.parse(folder / "trips.xml").getroot(), done.stderr
+    with tempfile.TemporaryFile() as log:  # Under Wine a pipe may stay open after SUMO has ended.
+        done = subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=log, timeout=120)
+        log.seek(0)
+        warnings = log.read().decode()
+    assert done.returncode == 0, warnings
+    return ET.parse(folder / "trips.xml").getroot(), warnings
 
 
 def trips(root, kind=None):

@@ -1,5 +1,4 @@
 import re
-import subprocess
 from collections import Counter
 
 import pytest
@@ -14,7 +13,7 @@ from trafficlab.network.xmlfiles import top_elements
 from trafficlab.results.metrics import trip_metrics
 from trafficlab.simulation.episode import run_episode
 from trafficlab.simulation.sensing import Sensors
-from trafficlab.tools import binary
+from trafficlab.tools import run_tool
 
 NORTH_SOUTH = _program("own", (400, "GGgrrrGGgrrr"), (3, "yyyrrryyyrrr"), (9, "rrrGGgrrrGGg"))
 
@@ -98,9 +97,7 @@ def test_the_delay_by_edge_is_the_tables_and_lies_where_sumo_puts_it(case_inputs
     assert sum(log.delay_by_edge_s.values()) == pytest.approx(total_s, rel=1e-3)
 
     edges = sumo_path / "edges.xml"
-    subprocess.run(
-        [binary("sumo"), "-c", inputs.config, "--edgedata-output", edges], check=True, capture_output=True
-    )
+    run_tool("sumo", "-c", inputs.config, "--edgedata-output", edges, about="Plain SUMO")
     exact_s = Counter(
         {e.get("id"): float(e.get("timeLoss", 0)) for each in top_elements(edges) for e in each}
     )

@@ -1,5 +1,4 @@
 import csv
-import subprocess
 
 import pytest
 
@@ -26,7 +25,7 @@ from trafficlab.controllers.team import Team
 from trafficlab.errors import InputError, TrafficlabError
 from trafficlab.network.xmlfiles import top_elements
 from trafficlab.simulation import backends
-from trafficlab.tools import binary
+from trafficlab.tools import run_tool
 
 with (CASES / "expected.csv").open(encoding="utf-8") as file:
     EXPECTED = {row["name"]: row for row in csv.DictReader(file)}
@@ -122,7 +121,7 @@ def test_native_gives_the_trips_of_plain_sumo(case_inputs, sumo_path, name):
     inputs = case_inputs(name, seed=5)
     play(inputs, Native(), sumo_path)
     options = ["--tripinfo-output", sumo_path / "plain.xml", "--tripinfo-output.write-unfinished"]
-    subprocess.run([binary("sumo"), "-c", inputs.config, *options], check=True, capture_output=True)
+    run_tool("sumo", "-c", inputs.config, *options, about="Plain SUMO")
     assert trips(sumo_path / "tripinfo.xml.gz") == trips(sumo_path / "plain.xml")
 
 
