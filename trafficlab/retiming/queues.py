@@ -50,6 +50,15 @@ def lost_s(
     on_road, into_s = np.zeros(len(room)), clocks[:, 1].copy()
     total_s = np.zeros(len(ways))
     held_s = np.zeros(2 * lanes)
+
+    def join(queue: int, stop: int) -> None:
+        if length[queue]:
+            behind[tail[queue]] = stop
+        else:
+            head[queue] = stop
+        tail[queue] = stop
+        length[queue] += 1
+
     for first in firsts:
         second = max(0, int(ready_s[first]) - _NOTICE_S)
         if second < span_s:
@@ -64,12 +73,7 @@ def lost_s(
                 other = ways[stops[stop, 0], way, 0]
                 if other >= 0 and (lane < 0 or length[other] < length[lane]):
                     lane, link_of[stop] = other, ways[stops[stop, 0], way, 1]
-            if length[lane]:
-                behind[tail[lane]] = stop
-            else:
-                head[lane] = stop
-            tail[lane] = stop
-            length[lane] += 1
+            join(lane, stop)
 
         for queue in range(2 * lanes):
             if not length[queue]:
@@ -110,12 +114,7 @@ def lost_s(
             if queue < lanes and stops[stop, 1] >= 0:
                 on_road[stops[stop, 1]] -= 1
             if yields:
-                if length[inside]:
-                    behind[tail[inside]] = stop
-                else:
-                    head[inside] = stop
-                tail[inside] = stop
-                length[inside] += 1
+                join(inside, stop)
                 continue
             passed_s[link] = go_s
             stood = min(1, (go_s - ready_s[stop]) / _FULL_STOP_S)

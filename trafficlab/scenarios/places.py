@@ -9,6 +9,7 @@ from collections.abc import Collection
 from trafficlab.errors import InputError
 from trafficlab.network.model import apart_deg
 from trafficlab.network.roads import CAR, Edge, Roads
+from trafficlab.network.turn_names import POINTS, read_approach
 
 COMPASS = ("north", "northeast", "east", "southeast", "south", "southwest", "west", "northwest")
 _HEADING_SLACK_DEG = 60
@@ -26,10 +27,8 @@ def words(text: str) -> list[str]:
 
 def compass_point(heading: str) -> str:
     """From `north`, `N`, `NB`, `northbound`, `north-east` and the like."""
-    word = re.sub("(bound|b)$", "", "".join(words(heading)))
-    for point in COMPASS:
-        if word in (point, re.sub("orth|outh|ast|est", "", point)):
-            return point
+    if (approach := read_approach(unaccented(heading))) in POINTS:
+        return COMPASS[POINTS.index(approach)]
     raise InputError(f"heading must be one of {', '.join(COMPASS)}, not {heading!r}")
 
 
