@@ -98,6 +98,28 @@ def test_lookahead_favours_the_lane_that_has_been_full(case_inputs, full, phase)
     assert controller.decide(observation(controller, *both)).phases == [phase]
 
 
+def wish_for_east(inputs, loaded_s, east_cars, wait_s=0, **tuning):
+    """What the red street's phase scores, once it has stood for so long beside a full green one."""
+    controller = started(Lookahead(tuning), inputs)
+    cars = [(NORTH, 2 + 7.5 * n, 5) for n in range(26)] + [(EAST, 1 + 7.5 * n, 0) for n in range(east_cars)]
+    seen = observation(controller, *cars)
+    for _ in range(loaded_s):
+        controller.decide(seen)
+    waited = seen.vehicles._replace(wait_s=(seen.vehicles.link == EAST) * float(wait_s))
+    scores = controller.scores(seen._replace(vehicles=waited))[0]
+    return scores[1] - scores[0]
+
+
+def test_lookahead_expects_more_behind_a_short_full_road(case_inputs):
+    inputs = case_inputs("all-red-program")
+    assert wish_for_east(inputs, 120, 6) > wish_for_east(inputs, 120, 6, hidden_s=1) + 1
+
+
+def test_lookahead_lets_people_wait_longer_only_under_lasting_load(case_inputs):
+    inputs = case_inputs("all-red-program")
+    assert wish_for_east(inputs, 150, 3, wait_s=95) > 0 > wish_for_east(inputs, 400, 3, wait_s=95)
+
+
 def test_lookahead_changes_for_walkers(case_inputs):
     controller = started(Lookahead(), case_inputs("crossings"))
     assert controller.decide(observation(controller, walkers=(Walkers(0, 12, 1, 3.0),))).phases == [1]

@@ -138,15 +138,20 @@ def _describe(
     job.stalled_mode = tables.mode[link, int(light[SHOWN])]
     if halted and not blocked and tail_m < 0 and job.stalled_mode >= YIELDS:  # It cannot use its green.
         job.stalled_s = min(max(min(wait_s, -light[GREEN_IN_S]) - 1, 0.0) * tuning.stall_factor, 30.0)
+    load, known = tables.light_loads[facts.light], tables.loads[facts.queue]
+    job.headway_s *= 1 + blocked * load * (tuning.blocked_headways - 1)
     if behind_m > SPACING_M - 1 and speed_mps < CRAWLING_MPS:
         job.headway_s *= facts.lanes  # Not side by side, so they use one lane of the several.
     if link != vehicles.link[n]:
         job.headway_s *= tuning.trapped_share
-    worth, then_link = 1 + tables.loads[facts.queue].price, vehicles.then_link[n]
+    worth, then_link = 1 + known.price, vehicles.then_link[n]
     if then_link >= 0 and tables.links[then_link].light != facts.light:
         joined = tables.loads[tables.links[then_link].queue]
         worth = max(worth - tuning.exit_share * joined.price, _LEAST_WEIGHT)
-    job.weight *= worth + (wait_s / tuning.patience_s) ** 2
+    if known.loaded_s > tuning.burst_s:
+        job.weight *= worth + (wait_s / tuning.load_patience_s) ** 2
+    else:  # The prices of a burst must not make others wait longer.
+        job.weight *= worth + (wait_s / tuning.patience_s) ** 2 * (1 + load * tuning.price)
     if distance_m < facts.storage_m + _SHORT_M / 2:
         job.weight += tuning.blocking_weight * _shortness(facts.storage_m)
     return tail_m if blocked else distance_m

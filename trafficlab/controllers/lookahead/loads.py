@@ -32,6 +32,8 @@ _RATES_OVER_S = 300.0
 _ASSUMED_S = 20.0
 """The usual headway counts for as much as this much measured green."""
 _USUAL_FLOW_VPS = 0.2
+_MOST_TIMES = 4.0
+"""The limit of each factor that raises a price."""
 
 _SEEN = np.dtype(
     [
@@ -43,8 +45,10 @@ _SEEN = np.dtype(
         ("tail_m", np.float64),  # and where the last that waits for it is.
         ("last_link", np.int64),  # That vehicle's link.
         ("behind", np.int64),  # The queue beside it that cuts it off, or -1.
-        ("longest", np.int64),  # Of an approach: its longest queue, or -1,
-        ("flow_vps", np.float64),  # and its flow.
+        ("longest", np.int64),  # Of an approach: its longest queue or -1,
+        ("flow_vps", np.float64),  # its flow,
+        ("full_vps", np.float64),  # that of its lanes, each by how saturated it is,
+        ("saturation", np.float64),  # and the most that any is.
     ],
     align=True,
 )
@@ -109,6 +113,16 @@ def _remember(tuning: Tuning, facts: Any, known: Any, seen: Any, reach_m: float)
     known.saturation = min(max((known.fill - tuning.fill_from * (1 + longness)) / tuning.fill_span, 0.0), 1.0)
 
 
+@inner
+def _price(tuning: Tuning, known: Any, road: Any, reach_m: float) -> float:
+    # Those who wait out of sight stand in one line, so each vehicle served lets others up to the free lanes.
+    freed = min(road.flow_vps * road.saturation / road.full_vps, _MOST_TIMES)
+    # How many they are is unknown, so no long road is left with a trickle.
+    starved = min(max(_USUAL_FLOW_VPS / road.flow_vps, 0.3), _MOST_TIMES)
+    price = tuning.price * known.saturation * freed ** (tuning.critical_weight * road.saturation)
+    return float(price * starved ** (tuning.fairness * _longness(reach_m)))
+
+
 @register_jitable
 def learn(tables: Tables, tuning: Tuning, lights: Floats, vehicles: Vehicles, order: Ints) -> Ints:
     """Bring `tables.loads` and `tables.light_loads` up to date. `order` has the nearest vehicles first.
@@ -124,14 +138,19 @@ def learn(tables: Tables, tuning: Tuning, lights: Floats, vehicles: Vehicles, or
     for n in queues:
         facts, known = links[n], loads[n]
         _remember(tuning, facts, known, seen[n], max(loads[facts.approach].reach_m, _LEAST_REACH_M))
-        seen[facts.approach].flow_vps += (known.crossed + 3) / (known.watched_s + 60)  # At first, a trickle.
+        road = seen[facts.approach]
+        flow_vps = (known.crossed + 3) / (known.watched_s + 60)  # At first, a trickle.
+        road.flow_vps += flow_vps
+        road.full_vps += flow_vps * known.saturation
+        road.saturation = max(road.saturation, known.saturation)
         load = min(2 * known.lasting_fill / tuning.loaded_fill - 1, 1.0)
         tables.light_loads[facts.light] = max(tables.light_loads[facts.light], load)
     for n in queues:
         facts, known = links[n], loads[n]
-        known.price = tuning.price * tables.light_loads[facts.light] * known.saturation
-        if known.price:
-            # What a queue holds up out of sight is unknown, so no long road is left with a trickle.
-            starved = min(max(_USUAL_FLOW_VPS / seen[facts.approach].flow_vps, 0.3), 4.0)
-            known.price *= starved ** (tuning.fairness * _longness(loads[facts.approach].reach_m))
+        load, reach_m = tables.light_loads[facts.light], loads[facts.approach].reach_m
+        known.overflows = facts.storage_m == np.inf and seen[n].back_m > reach_m - SPACING_M
+        known.loaded_s = min(max(known.loaded_s + (1 if load >= 1 else -1), 0), 2 * tuning.burst_s)
+        known.price = 0.0
+        if load and known.saturation:
+            known.price = load * _price(tuning, known, seen[facts.approach], reach_m)
     return follows

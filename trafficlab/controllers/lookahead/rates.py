@@ -30,15 +30,23 @@ _SERVED = 0
 
 
 @inner
-def _tally(at: Junction, plan: Floats, served: Floats) -> None:
-    """Fill in the weight that the phase last served has moved by the end of each second."""
+def _tally(tables: Tables, tuning: Tuning, at: Junction, plan: Floats, served: Floats) -> None:
+    """Fill in the weight that the phase last served has moved by the end of each second.
+
+    A queue that overflows its road goes on at the pace of those who are in sight.
+    """
     served[:] = 0.0
     for queue in range(len(at.ends)):
-        second = 0
-        for n in range(int(plan[QUEUES + 2 * queue]), at.reach[queue]):
+        second, first, last = 0, int(plan[QUEUES + 2 * queue]), at.ends[queue] - 1
+        for n in range(first, at.reach[queue]):
             second = max(second, int(at.needs_s[n]))
             if second < _HORIZON_S:
                 served[second] += at.jobs[n].weight
+        known = tables.loads[at.jobs[last].queue]
+        if known.overflows and first < last < at.reach[queue]:
+            headway_s = max((second - at.needs_s[first]) / (last - first), at.jobs[last].headway_s)
+            for later in range(second + 1, min(int(at.needs_s[first] + tuning.hidden_s), _HORIZON_S)):
+                served[later] += known.saturation * (1 + known.price) / headway_s
     for second in range(1, _HORIZON_S):
         served[second] += served[second - 1]
 
@@ -80,7 +88,7 @@ def rate_phases(
                     continue
                 if not serve(tables, tuning, at, plan, phase, green_s):
                     continue
-                _tally(at, plan, served)
+                _tally(tables, tuning, at, plan, served)
                 back_s = tables.change_s[at.light, phase, present] * (phase != present)
                 lost_s = back_s + tuning.lost_s - free_s
                 rate, end_s = _best_run(served, plan[_SERVED], green_s + tables.min_green_s, lost_s)
@@ -98,7 +106,7 @@ def rate_phases(
     for rate in rates:
         others = max(others, rate)
     serve(tables, tuning, at, now, present, light[GREEN_IN_S])
-    _tally(at, now, served)
+    _tally(tables, tuning, at, now, served)
     rates[present], _ = _best_run(served, -served[0], 1, 0.0)
     last_s = 0  # How long the present green is worth keeping.
     for second in range(_HORIZON_S):

@@ -84,25 +84,35 @@ class Tuning(NamedTuple):
     """Over which a lane's fill is averaged: the share of its sensed road that slow vehicles take up."""
     long_memory_s: float = 50.0
     """Added to that for a road that runs out of sight."""
-    fill_from: float = 0.15
-    fill_span: float = 0.4
+    fill_from: float = 0.1
+    fill_span: float = 0.35
     """A lane's saturation rises from 0 to 1 over these fills. On such a road the first is doubled."""
-    loaded_fill: float = 0.35
+    loaded_fill: float = 0.3
     """A light is under load, and plans for the most traffic moved, while a lane is this full for long."""
     load_memory_s: float = 90.0
     """How long that is."""
     price: float = 3.0
     """Added to the weight of a vehicle in a saturated lane."""
-    fairness: float = 0.6
+    fairness: float = 0.4
     """On a long road the price falls with the road's flow, to this power."""
+    critical_weight: float = 0.85
+    """A full lane holds up its road, so its price rises with the ratio of their flows, to this power."""
     exit_share: float = 0.55
     """Of the next queue's price, taken off a vehicle that would only join it."""
     trapped_share: float = 0.6
     """Of a headway, taken by a vehicle that stands behind another lane's overflow."""
-    load_spillback_s: float = 10.0
+    blocked_headways: float = 3.0
+    """Taken, under load, by a vehicle that stands with room ahead: a give-way line lets few through."""
+    load_patience_s: float = 110.0
+    """Replaces `patience_s` for vehicles under load, where short cycles lengthen everybody's wait,"""
+    burst_s: float = 200.0
+    """unless the load has lasted less than this, as it does now and then in light traffic."""
+    load_spillback_s: float = 20.0
     """Added to `spillback_s` at a light under load, if the full exit ends at a red."""
-    lost_s: float = 5.0
+    lost_s: float = 6.0
     """Charged there, beyond the clearances, for leaving a green that must be come back to."""
+    hidden_s: float = 45.0
+    """A queue that runs off the end of a short road is taken to have traffic for a green this long."""
     beam: float = 6.0
     """How many plans are extended at each depth."""
     depth: float = 4.0
@@ -130,9 +140,11 @@ LOAD = np.dtype(
     [
         ("price", np.float64),
         ("saturation", np.float64),
+        ("overflows", np.bool_),  # It stands back to where its road is first seen, with no light there.
         ("slowness", np.float64),  # Its headway as a multiple of the usual one.
         ("fill", np.float64),
         ("lasting_fill", np.float64),
+        ("loaded_s", np.float64),  # How long its light has been under load, less the time since.
         ("reach_m", np.float64),  # Of an approach: the farthest that a vehicle was ever seen.
         ("head_m", np.float64),
         ("discharging", np.bool_),
