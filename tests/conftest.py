@@ -1,6 +1,5 @@
 import gc
 import os
-import socket
 import sys
 from functools import cache
 
@@ -8,7 +7,7 @@ import pytest
 from hypothesis import settings
 
 from tests.kinds import KINDS, build_kind
-from tests.support import CASES, WINE, inputs_of
+from tests.support import CASES, inputs_of
 from trafficlab.network.store import readable_by_sumo
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
@@ -18,9 +17,6 @@ settings.load_profile("seeded")
 # written, as in many containers, each start would spend seconds on compiling MLflow and the rest again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
-
-if WINE:  # It refuses these options, which Windows takes, and Anthropic's SDK sets each that it finds.
-    del socket.TCP_KEEPIDLE, socket.TCP_KEEPINTVL, socket.TCP_KEEPCNT
 
 
 def pytest_collection_finish():

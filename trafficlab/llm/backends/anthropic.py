@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from trafficlab.llm.backends.base import Answer
-from trafficlab.llm.backends.remote import LOOKUP_S, Count, Remote
+from trafficlab.llm.backends.remote import LOOKUP_S, Count, Remote, http_client
 from trafficlab.llm.recording import OK, Tokens
 from trafficlab.llm.request import Request
 from trafficlab.llm.schema import unbounded
@@ -88,7 +88,7 @@ class Anthropic(Remote):
             api_key=self.key,
             max_retries=0,
             timeout=self.settings.timeout_s + LOOKUP_S,
-            http_client=anthropic.DefaultAsyncHttpxClient(follow_redirects=False),
+            http_client=http_client(),
         )
 
     async def prepare(self) -> None:

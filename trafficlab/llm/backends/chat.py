@@ -13,7 +13,7 @@ from msgspec import Struct
 from trafficlab.llm.addresses import service_at
 from trafficlab.llm.backends.base import Answer
 from trafficlab.llm.backends.dialects import Ladder, dialect_of
-from trafficlab.llm.backends.remote import LOOKUP_S, Count, Remote
+from trafficlab.llm.backends.remote import LOOKUP_S, Count, Remote, http_client
 from trafficlab.llm.recording import OK, Tokens
 from trafficlab.llm.request import Request
 from trafficlab.llm.schema import as_text
@@ -81,7 +81,7 @@ class Chat(Remote):
                 base_url=self.settings.base_url,
                 max_retries=0,
                 timeout=self.settings.timeout_s + LOOKUP_S,
-                http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False),
+                http_client=http_client(),
             )
         finally:
             os.environ.update(hidden)

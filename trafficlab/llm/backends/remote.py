@@ -14,6 +14,7 @@ from types import ModuleType
 from typing import Annotated, Any, NamedTuple
 
 import anyio
+import httpx2
 import msgspec
 from anyio.from_thread import start_blocking_portal
 
@@ -49,6 +50,11 @@ class Episode(NamedTuple):
     queue: Queue
     command: Path
     """A folder that the command's episodes share."""
+
+
+def http_client() -> httpx2.AsyncClient:
+    """It follows no redirect, which could take a key elsewhere. An SDK's own cannot connect under Wine."""
+    return httpx2.AsyncClient(follow_redirects=False)
 
 
 class Remote(Backend):
