@@ -64,6 +64,16 @@ class Approaches:
             for movement in link.movements
             if movement.from_lane.startswith(":")
         }
+        # SUMO splits a way through a junction where those who give way wait.
+        self._waiting_places = {
+            movement.inside_lanes[0]: number
+            for number, link in enumerate(network.links)
+            for movement in link.movements
+            if len(movement.inside_lanes) > 1
+        }
+        self._entered: dict[str, int] = {}
+        """Those of them that may not be empty."""
+        self._lanes = direct(api, "lane", "getLastStepHaltingNumber", "getLastStepVehicleNumber")
         self._tick, self._longest_sleep = 0, int(_LONGEST_SLEEP_S / tick_s)
         self._review_ticks = round(_REVIEW_EVERY_S / tick_s) or 1
         self._tick_m = network.top_speed_mps * _SPEEDING * tick_s
@@ -147,6 +157,13 @@ class Approaches:
         read = self.vehicles(motion=False)
         return read.link, read.distance_m, _floats([each.space_m for each in self._near])
 
+    def giving_way(self) -> list[tuple[int, str]]:
+        """The links, and their lanes inside the junction, on which a turner stands."""
+        self.vehicles(motion=False)
+        lanes, entered = self._lanes, self._entered
+        self._entered = {lane: entered[lane] for lane in filter(lanes.getLastStepVehicleNumber, entered)}
+        return sorted((entered[lane], lane) for lane in filter(lanes.getLastStepHaltingNumber, self._entered))
+
     def bound_for(self, link: int, within_m: float) -> int:
         """How many vehicles are that near a link's line, even with another light in between."""
         count = 0
@@ -192,6 +209,8 @@ class Approaches:
     def _read_way(self, vehicle: _Followed, lane: str, odometer_m: float) -> None:
         first_link, link, line_m = self._first_link, -1, np.inf
         vehicle.then_link, vehicle.then_m = -1, 0.0
+        if lane in self._waiting_places:
+            self._entered[lane] = self._waiting_places[lane]
         if lane in self._inner_lines:
             link, length_m = self._inner_lines[lane]
             line_m = length_m - self._api.getLanePosition(vehicle.id)

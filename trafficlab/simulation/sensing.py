@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain, compress
+from itertools import chain
 from typing import Any
 
 from trafficlab.network.model import Network
@@ -30,21 +30,13 @@ class Sensors:
         self.labels, self.reports = self._approaches.labels, self._approaches.reports
         self._people = direct(api, "person", "getIDList", "getWaitingTime", "getNextEdge")
         self._class_of = direct(api, "vehicle", "getVehicleClass").getVehicleClass
-        self._lanes = direct(api, "lane", "getLastStepHaltingNumber", "getLastStepVehicleIDs")
-        self._halting = self._lanes.getLastStepHaltingNumber
+        self._vehicles_on = direct(api, "lane", "getLastStepVehicleIDs").getLastStepVehicleIDs
         self._network = network
         self._first_link = {light.id: light.links.start for light in network.lights}
         self._crossing_links: dict[str, list[int]] = defaultdict(list)
         for number, link in enumerate(network.links):
             for crossing in link.crossings:
                 self._crossing_links[crossing].append(number)
-        # SUMO splits a way through a junction where those who give way wait.
-        self._waiting_places = {
-            movement.inside_lanes[0]: number
-            for number, link in enumerate(network.links)
-            for movement in link.movements
-            if len(movement.inside_lanes) > 1
-        }
         self._incidents = [(incident, incident_report(api, network, incident)) for incident in incidents]
         self._emergencies: dict[str, None] = {}
         self._unseen = Unseen(api, network)
@@ -118,19 +110,18 @@ class Sensors:
 
     def stood_s(self) -> dict[int, float]:
         waits_s = dict(self._approaches.stood_s)
-        for lane in filter(self._halting, self._waiting_places):
-            link, vehicles = self._waiting_places[lane], self._lanes.getLastStepVehicleIDs(lane)
+        for link, lane in self._approaches.giving_way():
+            vehicles = self._vehicles_on(lane)
             waits_s[link] = max(waits_s.get(link, 0.0), *map(self._api.vehicle.getWaitingTime, vehicles))
         return waits_s
 
     def turning(self) -> tuple[int, ...]:
-        places = self._waiting_places
-        return tuple(compress(places.values(), map(self._halting, places)))
+        return tuple([link for link, _ in self._approaches.giving_way()])
 
     def turners(self, turn: Turn, within_m: float) -> int:
         inside = sum(map(self._api.lane.getLastStepVehicleNumber, turn.inside_lanes))
         return int(inside) + self._approaches.bound_for(turn.link, within_m)
 
     def is_stuck(self, below_mps: float, lanes: Sequence[str]) -> bool:
-        vehicles = chain.from_iterable(map(self._lanes.getLastStepVehicleIDs, lanes))
+        vehicles = chain.from_iterable(map(self._vehicles_on, lanes))
         return any(self._api.vehicle.getSpeed(vehicle) < below_mps for vehicle in vehicles)

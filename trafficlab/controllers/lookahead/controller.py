@@ -12,7 +12,7 @@ from trafficlab.controllers.base import ScoringController, Setup
 from trafficlab.controllers.leaders import Leaders
 from trafficlab.controllers.lookahead.tables import Tuning, build_tables
 from trafficlab.errors import InputError
-from trafficlab.observation import HALTED_MPS, SENSING_RANGE_M, Floats, Observation, Vehicles, column
+from trafficlab.observation import HALTED_MPS, SENSING_RANGE_M, Floats, Observation, Vehicles
 
 _NOBODY = np.empty((0, 3))
 _MAY_BE_ZERO = "_weight", "_cost", "_vehicle", "_share", "price", "fairness", "fill_from"
@@ -85,15 +85,11 @@ class Lookahead(ScoringController):
         ]
         rows = [*(row[1:] for row in observation.walkers), *((link, 0, 0) for link in observation.turning)]
         waiting = np.array(rows, np.float64) if rows else _NOBODY
-        vehicles, leaders = observation.vehicles, self._leaders
+        leaders = self._leaders
         leaders.update(observation)
-        # A long wait at a green marks a vehicle as held up, which one that is slow to start is not.
-        going = leaders.starting | leaders.moved
-        first = going[vehicles.link] & (vehicles.distance_m == leaders.distance_m[vehicles.link])
-        vehicles = vehicles._replace(wait_s=column(vehicles.wait_s * ~first, np.float64))
-        scores, no_walk = self._plan(
-            *self._facts, np.array(lights, np.float64).reshape(-1, 3), *vehicles, waiting, observation.weights
-        )
+        seen = *observation.vehicles, waiting, observation.weights
+        going = leaders.distance_m, leaders.starting, leaders.moved
+        scores, no_walk = self._plan(*self._facts, np.array(lights, np.float64).reshape(-1, 3), *seen, *going)
         self._no_walk = frozenset(no_walk.nonzero()[0].tolist() if observation.walkers else ())
         return scores
 
