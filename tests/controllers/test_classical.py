@@ -117,7 +117,7 @@ def test_lookahead_expects_more_behind_a_short_full_road(case_inputs):
 
 def test_lookahead_lets_people_wait_longer_only_under_lasting_load(case_inputs):
     inputs = case_inputs("all-red-program")
-    assert wish_for_east(inputs, 150, 4, wait_s=100) > 0 > wish_for_east(inputs, 400, 4, wait_s=100)
+    assert wish_for_east(inputs, 150, 2, wait_s=95) > 0 > wish_for_east(inputs, 400, 2, wait_s=95)
 
 
 def test_lookahead_changes_for_walkers(case_inputs):

@@ -148,10 +148,11 @@ def _describe(
     if then_link >= 0 and tables.links[then_link].light != facts.light:
         joined = tables.loads[tables.links[then_link].queue]
         worth = max(worth - tuning.exit_share * joined.price, _LEAST_WEIGHT)
-    if known.loaded_s > tuning.burst_s:
-        job.weight *= worth + (wait_s / tuning.load_patience_s) ** 2
+    if known.lasting:
+        worth += (wait_s / (tuning.patience_s + load * (tuning.load_patience_s - tuning.patience_s))) ** 2
     else:  # The prices of a burst must not make others wait longer.
-        job.weight *= worth + (wait_s / tuning.patience_s) ** 2 * (1 + load * tuning.price)
+        worth += (wait_s / tuning.patience_s) ** 2 + load * (max(wait_s - tuning.burst_wait_s, 0.0) / 4) ** 2
+    job.weight *= worth
     if distance_m < facts.storage_m + _SHORT_M / 2:
         job.weight += tuning.blocking_weight * _shortness(facts.storage_m)
     return tail_m if blocked else distance_m

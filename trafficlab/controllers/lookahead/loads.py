@@ -133,7 +133,7 @@ def learn(tables: Tables, tuning: Tuning, lights: Floats, vehicles: Vehicles, or
     seen = np.zeros(len(links), _SEEN)
     follows = vehicles.link.copy()
     _count(tables, lights, vehicles, order, seen, follows)
-    tables.light_loads[:] = 0.0
+    tables.light_loads[:], lasting = 0.0, False
     queues = [n for n in range(len(links)) if links[n].queue == n]
     for n in queues:
         facts, known = links[n], loads[n]
@@ -143,10 +143,12 @@ def learn(tables: Tables, tuning: Tuning, lights: Floats, vehicles: Vehicles, or
         road.flow_vps += flow_vps
         road.full_vps += flow_vps * known.saturation
         road.saturation = max(road.saturation, known.saturation)
+        lasting |= known.loaded_s > tuning.burst_s
         load = min(2 * known.lasting_fill / tuning.loaded_fill - 1, 1.0)
         tables.light_loads[facts.light] = max(tables.light_loads[facts.light], load)
     for n in queues:
         facts, known = links[n], loads[n]
+        known.lasting = lasting
         load, reach_m = tables.light_loads[facts.light], loads[facts.approach].reach_m
         known.overflows = facts.storage_m == np.inf and seen[n].back_m > reach_m - SPACING_M
         known.loaded_s = min(max(known.loaded_s + (1 if load >= 1 else -1), 0), 2 * tuning.burst_s)

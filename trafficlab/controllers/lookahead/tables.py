@@ -105,8 +105,10 @@ class Tuning(NamedTuple):
     """Taken, under load, by a vehicle that stands with room ahead: a give-way line lets few through."""
     load_patience_s: float = 110.0
     """Replaces `patience_s` for vehicles under load, where short cycles lengthen everybody's wait,"""
-    burst_s: float = 200.0
-    """unless the load has lasted less than this, as it does now and then in light traffic."""
+    burst_s: float = 240.0
+    """once some light has been under load for this long. Light traffic has shorter bursts,"""
+    burst_wait_s: float = 60.0
+    """in which a wait beyond this soon outweighs any price."""
     load_spillback_s: float = 20.0
     """Added to `spillback_s` at a light under load, if the full exit ends at a red."""
     lost_s: float = 6.0
@@ -145,6 +147,7 @@ LOAD = np.dtype(
         ("fill", np.float64),
         ("lasting_fill", np.float64),
         ("loaded_s", np.float64),  # How long its light has been under load, less the time since.
+        ("lasting", np.bool_),  # For some light, that is longer than a burst.
         ("reach_m", np.float64),  # Of an approach: the farthest that a vehicle was ever seen.
         ("head_m", np.float64),
         ("discharging", np.bool_),
