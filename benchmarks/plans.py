@@ -116,7 +116,7 @@ def sumo_plans(inputs: Inputs, out: Path) -> Iterator[Path]:
         for light, cycle in zip(network.lights, own, strict=True):
             greens_s = steps_s[light.id][::2] if light.id in steps_s else cycle.greens_s
             # A green that is too short to cross in is raised: at the others' cost, if the cycle is common.
-            raised_s = tuple(map(max, greens_s, cycle.order.least_s))
+            raised_s = tuple(map(max, greens_s, cycle.order.least_s, strict=True))
             cycle_s = max(map(sum, steps_s.values()))
             cycles.append(Cycle(cycle.order, cycle.order.fitted(cycle_s, greens_s) if options else raised_s))
         write_programs(cycles, splits)

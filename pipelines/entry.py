@@ -11,7 +11,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import hydra
 from hydra.core.global_hydra import GlobalHydra
@@ -30,8 +30,6 @@ from trafficlab.parts.checks import not_one_of, to_dataclass
 from trafficlab.sweep.display import one_line
 from trafficlab.sweep.processes import Interrupted, signals_raise
 
-T = TypeVar("T")
-
 _TEXT_KEYS = ("out", "network.path", "llm.source", "llm.model")
 """Hydra would read `out=2024.10` as a number, and lose the zero."""
 _PROSE = re.compile(r"title|\+*labels\..+")
@@ -49,7 +47,7 @@ _LIST_KEYS = (
 _EXTRAS = {"submitit_local": "slurm", "submitit_slurm": "slurm", "ray": "ray"}
 
 
-class Command(Generic[T]):
+class Command[T]:
     """A command line, and the configs that it composes."""
 
     def __init__(self, name: str, schema: type[T], argv: Sequence[str] | None = None) -> None:
@@ -178,7 +176,7 @@ def guarded(task: Callable[[], int | None]) -> None:
         sys.exit(interruption.status)
 
 
-def main(name: str, schema: type[T], task: Callable[[T], int | None]) -> None:
+def main[T](name: str, schema: type[T], task: Callable[[T], int | None]) -> None:
     """Run `task` once on the settings of the command line."""
 
     def once() -> int | None:

@@ -131,7 +131,7 @@ class Observation(NamedTuple):
         """`vehicles` with every column, whatever `senses_motion` says. Call it in this second."""
         return self.read_motion() if self.read_motion else self.vehicles
 
-    def only(self, kept: NDArray[np.bool_]) -> "Observation":
+    def only(self, kept: NDArray[np.bool_]) -> Observation:
         """The same, with only those of `vehicles` that are marked."""
         vehicles = Vehicles(*(column(each[kept], each.dtype) for each in self.with_motion()))
         classes, lines = tuple(compress(self.classes, kept)), tuple(compress(self.lines, kept))

@@ -48,7 +48,7 @@ class Row:
     def error(self, text: str) -> InputError:
         return InputError(f"{self.path}, row {self.line}: {text}")
 
-    def with_cells(self, cells: Mapping[str, str]) -> "Row":
+    def with_cells(self, cells: Mapping[str, str]) -> Row:
         return replace(self, cells={**self.cells, **cells})
 
     def is_total(self, *columns: str) -> bool:

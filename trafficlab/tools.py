@@ -40,9 +40,7 @@ def sumo_errors(log: str) -> str:
     return " ".join(list(dict.fromkeys(lines))[:6])
 
 
-def tool_lines(
-    name: str, *arguments: str | Path, about: str, cwd: Path | None = None
-) -> Generator[str, None, None]:
+def tool_lines(name: str, *arguments: str | Path, about: str, cwd: Path | None = None) -> Generator[str]:
     """What a SUMO program prints, as it comes. Closing this ends the program.
 
     A failure is reported as `about` and SUMO's reason.

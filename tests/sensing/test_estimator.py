@@ -120,7 +120,7 @@ def test_lookahead_is_less_keen_to_serve_a_guess_that_counts_for_little(case_inp
     network = case_inputs("all-red-program").read_network()
     first, second = (phase.links for phase in network.lights[0].phases)
     rows = [(min(first - second), 45.0, 13.0, 0.0, -1, 0.0), (min(second - first), 1.0, 0.0, 90.0, -1, 0.0)]
-    vehicles = Vehicles(*map(column, zip(*rows, strict=True), (each.dtype for each in NOBODY)))
+    vehicles = Vehicles(*map(column, zip(*rows, strict=True), (each.dtype for each in NOBODY), strict=True))
     seen = Observation(100.0, (Signal(0, 0.0, 0.0, network.lights[0].phases[0].state),), vehicles)
 
     def gain_of_changing(*weights):

@@ -8,9 +8,11 @@ import yaml
 from pipelines.entry import Command
 from pipelines.grid import plan_grid
 from tests.sweep.conftest import PLUGINS, SMALL
+from trafficlab.controllers.fixed import Fixed
 from trafficlab.errors import InputError
 from trafficlab.redaction import redact
 from trafficlab.results.run_folder import all_runs
+from trafficlab.sweep.facts import build_controller
 from trafficlab.sweep.jobs import Job, SweepFolder
 from trafficlab.sweep.settings import SweepSettings
 
@@ -104,3 +106,11 @@ def test_no_secret_in_a_config_is_stored_or_shown(lab, tmp_path, monkeypatch):
 @pytest.mark.parametrize("spelt", ["it's-Q55", r"it\'s-Q55", shlex.quote("it's-Q55")])
 def test_a_secret_is_hidden_however_its_quote_is_escaped(spelt):
     assert "Q55" not in redact(f"token={spelt}", {"it's-Q55": "(hidden)"})
+
+
+def test_a_constructor_may_name_types_that_exist_for_type_checkers_only():
+    class Mine(Fixed):
+        def __init__(self, model: Absent = None):  # noqa: F821
+            self.model = model
+
+    assert build_controller({"_target_": Mine, "model": 3}).model == 3

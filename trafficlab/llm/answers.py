@@ -28,7 +28,7 @@ class AnswerStore:
     def get(self, request: Request) -> Answer | None:
         try:
             return msgspec.json.decode(self._path(request).read_bytes(), type=Answer)
-        except (FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):  # A power cut may empty a file.
+        except FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError:  # A power cut may empty a file.
             return None
 
     def put(self, request: Request, answer: Answer) -> None:

@@ -77,7 +77,7 @@ def check_values(settings: LLMSettings) -> None:
 def _check_request(fields: dict[str, Any]) -> None:
     try:
         size = len(json.dumps(dict(**fields), allow_nan=False))
-    except (TypeError, ValueError, RecursionError):
+    except TypeError, ValueError, RecursionError:
         raise InputError("llm.request must hold JSON fields, as in +llm.request.top_p=0.9") from None
     if size > _LONGEST_REQUEST_BYTES:
         raise InputError(f"llm.request is over the limit of {_LONGEST_REQUEST_BYTES:,} bytes")

@@ -11,7 +11,7 @@ class Part:
         """Files, such as weights or a prompt, whose contents can change a result."""
         return ()
 
-    def parts(self) -> Sequence["Part"]:
+    def parts(self) -> Sequence[Part]:
         """The parts that it is made of, such as a team's base and roles."""
         return ()
 

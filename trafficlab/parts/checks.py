@@ -5,14 +5,11 @@ import difflib
 import math
 from collections.abc import Iterable, Mapping
 from functools import cache
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, get_type_hints
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from trafficlab.errors import InputError
-
-T = TypeVar("T")
-Number = TypeVar("Number", bound=float | None)
 
 
 def not_one_of(what: str, word: str, choices: Iterable[str]) -> InputError:
@@ -28,7 +25,7 @@ def check_keys(prefix: str, given: Iterable[str], valid: Iterable[str]) -> None:
             raise not_one_of(f"There is no setting {prefix}{key}", str(key), valid)
 
 
-def check_range(key: str, value: Number, least: float, most: float) -> Number:
+def check_range[Number: float | None](key: str, value: Number, least: float, most: float) -> Number:
     if value is not None and not least <= value <= most:
         raise InputError(f"{key} must be between {least:.15g} and {most:.15g}, not {value:.15g}")
     return value
@@ -51,7 +48,7 @@ def checked(adapter: TypeAdapter[Any], value: Any, key: str) -> Any:
     return typed
 
 
-def to_dataclass(schema: type[T], values: Any, prefix: str = "") -> T:
+def to_dataclass[T](schema: type[T], values: Any, prefix: str = "") -> T:
     """Nested dataclasses from nested dictionaries. Each class checks its own values as it is made."""
     if isinstance(values, schema):
         return values

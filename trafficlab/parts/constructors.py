@@ -2,9 +2,10 @@
 
 import inspect
 import pkgutil
+from annotationlib import Format
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, get_type_hints
 
 from pydantic import ConfigDict, PydanticUserError, TypeAdapter
 
@@ -12,13 +13,11 @@ from trafficlab.errors import InputError, TrafficlabError
 from trafficlab.parts import Part
 from trafficlab.parts.checks import check_keys, checked
 
-P = TypeVar("P", bound=Part)
-
 TARGET = "_target_"
 _SCALARS = (bool, int, float, str, type(None))
 
 
-def build_part(kind: type[P], config: Mapping[str, Any], key: str) -> P:
+def build_part[P: Part](kind: type[P], config: Mapping[str, Any], key: str) -> P:
     """`_target_` is a class, a factory or the dotted name of either. Arguments may hold further targets."""
     if not isinstance(config, Mapping) or TARGET not in config:
         raise InputError(f"The config of {key} needs `{TARGET}: module.Class`")
@@ -93,7 +92,7 @@ def _resolve(target: Any, key: str) -> Callable[..., Any]:
 
 @cache
 def _parameters(target: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
-    return inspect.signature(target).parameters
+    return inspect.signature(target, annotation_format=Format.FORWARDREF).parameters
 
 
 @cache
@@ -106,7 +105,7 @@ def _adapter(target: Any, name: str) -> TypeAdapter[Any] | None:
         if hint is None and parameter and type(parameter.default) in (bool, int, float):
             hint = bool if isinstance(parameter.default, bool) else int | float
         return TypeAdapter(hint, config=ConfigDict(arbitrary_types_allowed=True)) if hint else None
-    except (NameError, PydanticUserError):  # A hint that exists for type checkers only.
+    except NameError, PydanticUserError:  # A hint that exists for type checkers only.
         return None
 
 

@@ -126,7 +126,7 @@ class _Part:
             (names, list(rows)) for names, rows in groupby(self.table.rows, lambda row: row[: self.first])
         ]
 
-    def pieces(self) -> Iterator["_Part"]:
+    def pieces(self) -> Iterator[_Part]:
         """Each fits a page, and ends with a group where it can."""
         if self.lines <= _MOST_LINES or len(self.table.rows) == 1:
             yield self

@@ -44,7 +44,7 @@ def _gap(found: Difference, metric: Metric) -> str:
 
 def _against(found: Difference, other: Arm, metric: Metric) -> str:
     means = found.mean, found.baseline_mean
-    own, theirs = map(metric.amount, means, reversed(means))
+    own, theirs = map(metric.amount, means, reversed(means), strict=True)
     return f"{own} against {theirs} under {other.marked_label}, or {_gap(found, metric)}"
 
 

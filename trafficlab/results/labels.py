@@ -3,13 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import PurePath
-from typing import TypeVar
 
 from trafficlab.results.catalog import Entry
 from trafficlab.results.naming import flat, untyped_differences
 from trafficlab.results.run_folder import Identity
-
-T = TypeVar("T")
 
 STALE = " (stale)"
 _TELLING = ("controller.", "sensing", "llm=", "llm.real_time=", "llm.latency_s=", "llm.temperature=")
@@ -19,7 +16,7 @@ _FILE = "controller.file="
 _LONGEST_VALUE = 32
 
 
-def split(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+def split[T](items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
     parts: dict[Hashable, list[T]] = defaultdict(list)
     for item in items:
         parts[key(item)].append(item)

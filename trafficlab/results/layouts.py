@@ -44,11 +44,11 @@ class Table(NamedTuple):
     def numeric(self) -> list[int]:
         return [n for n, title in enumerate(self.header) if n >= self.keys and title not in self.words]
 
-    def only(self, columns: Sequence[int]) -> "Table":
+    def only(self, columns: Sequence[int]) -> Table:
         rows = [[row[n] for n in columns] for row in self.rows]
         return self._replace(header=[self.header[n] for n in columns], rows=rows)
 
-    def without_empty_columns(self) -> "Table":
+    def without_empty_columns(self) -> Table:
         columns = range(len(self.header))
         return self.only([n for n in columns if n < self.keys or any(str(row[n]) for row in self.rows)])
 

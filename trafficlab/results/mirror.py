@@ -208,7 +208,7 @@ class Mirror:
         listed = {entry.identity.name: "stale" if entry.stale else "current" for entry in catalog(self._out)}
         return {run.result.attempt: listed.get(run.identity.name, "replaced") for run in all_runs(self._out)}
 
-    def _connect(self, lock: FileLock) -> "Tracker":
+    def _connect(self, lock: FileLock) -> Tracker:
         for name, value in _ENVIRONMENT.items():
             os.environ.setdefault(name, value)
         from trafficlab.results.tracking import Tracker

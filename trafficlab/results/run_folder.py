@@ -181,7 +181,7 @@ def read_versioned(path: Path, adapter: TypeAdapter[Any]) -> Any:
                 "Upgrade trafficlab, or choose another `out`."
             )
         return adapter.validate_python(data)
-    except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
+    except FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError:
         return None
 
 

@@ -71,10 +71,10 @@ class Arm:
         values = self.values(metric)
         return fmean(values.values()) if values else None
 
-    def minus(self, other: "Arm", metric: str) -> Difference | None:
+    def minus(self, other: Arm, metric: str) -> Difference | None:
         return self.doubted(other, paired(self.values(metric), other.values(metric)))
 
-    def doubted(self, other: "Arm", found: Difference | None) -> Difference | None:
+    def doubted(self, other: Arm, found: Difference | None) -> Difference | None:
         """A difference between the two, with the doubts of the runs that it rests on."""
         if found is None:
             return None

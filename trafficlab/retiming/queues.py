@@ -41,7 +41,7 @@ def lost_s(
     slowness: Floats,
 ) -> Floats:
     """The seconds that vehicles lose on each way. `model.Model` describes the arrays."""
-    lanes = ways[:, :, 0].max() + 1
+    lanes = int(ways[:, :, 0].max()) + 1
     due = np.full(span_s, -1)  # By second, the first of a list of those that take a lane then.
     # A lane's queue is followed by that of its vehicles inside the junction.
     head, tail, length = np.full(2 * lanes, -1), np.full(2 * lanes, -1), np.zeros(2 * lanes, np.int64)

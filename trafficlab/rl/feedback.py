@@ -1,6 +1,7 @@
 """What agents observe and are rewarded for. Each is a class that an environment makes anew every episode."""
 
 import inspect
+from annotationlib import Format
 from typing import Any, Protocol
 
 import numpy as np
@@ -28,7 +29,7 @@ class Reward(Protocol):
 
 def check_maker(role: str, maker: Any) -> None:
     try:
-        inspect.signature(maker).bind("setup")
+        inspect.signature(maker, annotation_format=Format.FORWARDREF).bind("setup")
     except TypeError:
         raise InputError(
             f"{role} must be a class that is made from a Setup, not {maker!r}. See docs/learning.md"

@@ -33,7 +33,7 @@ class Plan:
     incidents: list[Incident] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
 
-    def add(self, other: "Plan") -> None:
+    def add(self, other: Plan) -> None:
         first = len(self.notices)
         self.notices += [
             notice if notice.replaces is None else replace(notice, replaces=first + notice.replaces)
@@ -53,7 +53,7 @@ class Event(Part):
     stem = ""
     """What its travellers are called, if not after its class."""
 
-    def plan(self, stage: "Stage") -> Plan:
+    def plan(self, stage: Stage) -> Plan:
         raise NotImplementedError
 
 
@@ -86,7 +86,7 @@ class Stage:
     """The event's kind, and a number from the second of that kind on."""
     prefix: str = ""
     """What the ids of the event's travellers have before their number."""
-    random: "random.Random" = field(default_factory=random.Random)
+    random: random.Random = field(default_factory=random.Random)
     """Seeded for the event alone."""
     types: dict[str, str] = field(default_factory=dict)
     """The vehicle types that all events have asked for."""

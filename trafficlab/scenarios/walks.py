@@ -16,7 +16,7 @@ class Walk(NamedTuple):
     to_edge: str
     to_m: float
 
-    def reversed(self) -> "Walk":
+    def reversed(self) -> Walk:
         return Walk(self.light, self.to_edge, self.to_m, self.from_edge, self.from_m)
 
 

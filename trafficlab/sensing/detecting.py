@@ -5,7 +5,7 @@ import random
 from abc import abstractmethod
 from collections import deque
 from collections.abc import Sequence
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 from trafficlab.compiling.cached import is_compiled
 from trafficlab.controllers.base import Setup
@@ -15,8 +15,6 @@ from trafficlab.parts.checks import check_range
 from trafficlab.sensing.base import Sensing, Truth
 from trafficlab.sensing.estimator import Estimator, compiled_in, compiled_second
 from trafficlab.sensing.streets import Streets
-
-T = TypeVar("T")
 
 LONGEST_DELAY_S = 30
 
@@ -60,7 +58,7 @@ class Detecting(Sensing):
     def detect(self, truth: Truth, nothing: Detections) -> Detections:
         """This second's readings, filled into `nothing`."""
 
-    def not_missed(self, readings: Sequence[T]) -> Sequence[T]:
+    def not_missed[T](self, readings: Sequence[T]) -> Sequence[T]:
         if not self.miss_rate:
             return readings
         return [each for each in readings if self.random.random() >= self.miss_rate]

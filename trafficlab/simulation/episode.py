@@ -181,7 +181,7 @@ def run_episode(
     *,
     simulator: str = "libsumo",
     sensing: Sensing | None = None,
-    model: "Model | None" = None,
+    model: Model | None = None,
     on_tick: Callable[[float], None] | None = None,
     co2: bool = False,
 ) -> EpisodeLog:

@@ -38,7 +38,7 @@ class Job:
     fork: bool = True
     """False keeps the controller's code out of the worker altogether."""
 
-    def converted(self, convert: Callable[[Any], Any]) -> "Job":
+    def converted(self, convert: Callable[[Any], Any]) -> Job:
         """With a change to the settings that may hold a key."""
         run = self.planned.settings
         network = replace(run.network, download_url=convert(run.network.download_url))

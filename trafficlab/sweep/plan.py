@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from trafficlab import redaction
 from trafficlab.errors import InputError
@@ -26,8 +26,6 @@ from trafficlab.sweep.facts import ControllerFacts, build_controller, inspect_co
 from trafficlab.sweep.replay import Recordings
 from trafficlab.sweep.settings import HANG_S, RunSettings
 from trafficlab.sweep.storage import Slot
-
-T = TypeVar("T")
 
 START_ALLOWANCE = 5
 """Building inputs and loading a network give no sign of life, so they may take this many times `hang_s`."""
@@ -215,7 +213,7 @@ class Planner:
                 f"Building the controller hung: {error}. If it needs longer, raise hang_s."
             ) from None
 
-    def _once(self, function: Callable[..., T], *arguments: Any) -> T:
+    def _once[T](self, function: Callable[..., T], *arguments: Any) -> T:
         key = digest_of(function.__name__, arguments)
         if key not in self._known:
             self._known[key] = function(*arguments)

@@ -15,11 +15,9 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from types import FrameType
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 import psutil
-
-T = TypeVar("T")
 
 _GRACE_S = 1.5
 
@@ -96,7 +94,7 @@ def receive(reader: Connection, wait_s: float = 0) -> Any:
         raise EOFError from None
 
 
-def within(limit_s: float, task: Callable[[], T]) -> T:
+def within[T](limit_s: float, task: Callable[[], T]) -> T:
     """Run a task in this process, and give it up after a time with a TimeoutError that says where it is."""
     outcome: Future[T] = Future()
 

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Sequence
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,6 @@ from trafficlab.network.model import Network
 from trafficlab.network.timing import Timing
 from trafficlab.observation import HALTED_MPS, Floats, Ints, Observation, Signal
 from trafficlab.team.directive import Directive
-
-D = TypeVar("D", bound=Directive)
 
 MEMORY_S = 240
 SAMPLE_EVERY_S = 10
@@ -47,7 +45,7 @@ class Blackboard:
             )
         self._ticks += 1
 
-    def live(self, kind: type[D]) -> list[D]:
+    def live[D: Directive](self, kind: type[D]) -> list[D]:
         """The directives of a kind that are in force. They are not to be altered."""
         return [each for each in self._live if type(each) is kind]
 

@@ -54,13 +54,13 @@ class Directive(ABC):
         """What it asks for, as the viewer shows it."""
 
     @abstractmethod
-    def apply(self, tick: "Tick") -> None:
+    def apply(self, tick: Tick) -> None:
         """Called each second, after the directives of lower precedence."""
 
     def is_over(self, observation: Observation) -> bool:
         return observation.time_s >= self.end_s
 
-    def ends(self, other: "Directive") -> bool:
+    def ends(self, other: Directive) -> bool:
         """Whether its taking effect ends a live directive, other than the one in its own place."""
         return False
 

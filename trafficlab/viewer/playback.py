@@ -53,9 +53,9 @@ class Tracks:
     travellers: list[Traveller] = field(default_factory=list)
     _numbers: tuple[dict[str, int], dict[str, int]] = field(default_factory=lambda: ({}, {}))
     _counts: list[int] = field(default_factory=list)
-    _who: "array[int]" = field(default_factory=lambda: array("i"))
-    _points_m: "array[float]" = field(default_factory=lambda: array("d"))
-    _headings_deg: "array[float]" = field(default_factory=lambda: array("f"))
+    _who: array[int] = field(default_factory=lambda: array("i"))
+    _points_m: array[float] = field(default_factory=lambda: array("d"))
+    _headings_deg: array[float] = field(default_factory=lambda: array("f"))
 
     def sample(self, api: Any, time_s: float) -> None:
         before = len(self._who)

@@ -30,7 +30,7 @@ def phase_spans(
     def phase_of(state: str) -> int:
         shown = greens(state)
         fits = [
-            (sum(map(str.__ne__, state, phase.state)), number)
+            (sum(map(str.__ne__, state, phase.state, strict=False)), number)
             for number, phase in enumerate(light.phases)
             if greens(phase.state) - walks <= shown <= greens(phase.state)
         ]

@@ -34,7 +34,7 @@ class _Body(msgspec.Struct):
 def _message(text: str) -> str:
     try:
         error = msgspec.json.decode(text, type=_Body).error
-    except (msgspec.DecodeError, RecursionError):
+    except msgspec.DecodeError, RecursionError:
         return text
     return f"{error.message} {error.metadata or ''}".strip()
 

@@ -23,7 +23,7 @@ _BLANK_STARTS_S = range(16 * 3600, 17 * 3600, USUAL_STEP_S)
 class Junction:
     """One of SUMO's junctions, or all that share a light: people count a divided road's crossing as one."""
 
-    def __init__(self, name: str, nodes: Collection[str], known: "Junctions") -> None:
+    def __init__(self, name: str, nodes: Collection[str], known: Junctions) -> None:
         self.name, self.nodes, self._known = name, frozenset(nodes), known
         edges = known.roads.edges
         arriving = [edge for node in sorted(nodes) for edge in known.arriving[node]]

@@ -87,7 +87,7 @@ class Emergency(Role):
         answers = list(reply)
         first_row = answers.pop() if len(answers) > len(self._shown) else 0
         first = self._shown[first_row - 1][0] if 0 < first_row <= len(self._shown) else None
-        stops = zip(self._shown, map(_lead_s, brief.rows, answers), strict=True)
+        stops = zip(self._shown, map(_lead_s, brief.rows, answers, strict=True), strict=True)
         for stop, lead_s in sorted(stops, key=lambda pair: (pair[0][0] != first, round(pair[0][1].eta_s))):
             for each in (stop[1], *self._onward.get(stop, ())):
                 if (phase := best_phase(self.board.network, each.link)) is not None:
