@@ -15,8 +15,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
-
 from trafficlab.errors import InputError
 from trafficlab.files import PACKAGE, file_digest
 from trafficlab.parts import Part, all_parts
@@ -24,6 +22,16 @@ from trafficlab.parts import Part, all_parts
 _CORE = ("trafficlab.scenarios.build", "trafficlab.simulation.episode", "trafficlab.results.metrics")
 _BY_SESSION = re.compile(r"[0-9a-f]{32}|<ipython-input.*|\S.*\.py")
 """What differs between two pickles of the same class: cloudpickle's id for it, and where it was typed."""
+
+
+def pickled(item: Any) -> bytes:
+    """With the code of classes that cannot be imported.
+
+    Through joblib's cloudpickle, since Ray's launcher holds the package itself at a version that fails.
+    """
+    from joblib.externals.loky.backend.reduction import dumps
+
+    return bytes(dumps(item))
 
 
 def digest_of(*parts: Any) -> str:
@@ -97,7 +105,7 @@ def _source_digests(owner: Any) -> list[str]:
 def _by_value(item: Any) -> list[Any]:
     """A class in a script, a notebook or a function counts by its code and the variables that it reads."""
     try:
-        steps = [(step.name, value) for step, value, _ in pickletools.genops(cloudpickle.dumps(item))]
+        steps = [(step.name, value) for step, value, _ in pickletools.genops(pickled(item))]
     except Exception as error:
         raise InputError(f"{item!r:.60} cannot be sent to a worker: {error}") from error
     kept = [step for step in steps if step[0] != "FRAME" and not _BY_SESSION.fullmatch(str(step[1]))]

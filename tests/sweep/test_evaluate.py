@@ -27,7 +27,7 @@ def test_it_shares_runs_with_the_command_and_returns_only_those_asked_for(lab):
     assert list(reused.wall_s) == [float(before[name]["wall_s"]) for name in reused.run_dir]
     assert len(reused) == 2
     assert len(lab.rows()) == len(lab.tracked()) == 4
-    assert len({row["overrides"] for row in lab.rows() if "lead" not in row["overrides"]}) == 1
+    assert len({row["overrides"] for row in lab.rows() if "lead=" not in row["overrides"]}) == 1
 
 
 @pytest.mark.slow

@@ -20,10 +20,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
 from filelock import Timeout
 
 from trafficlab import redaction
+from trafficlab.fingerprint import pickled
 from trafficlab.sweep import processes
 from trafficlab.sweep.attempt import preload_libraries
 from trafficlab.sweep.plan import PlannedRun
@@ -60,7 +60,7 @@ class SweepFolder:
         with (self._waiting / str(number)).open("wb") as file:
             # First what a worker needs to import the user's controller, which the job may hold.
             pickle.dump((Path.cwd(), [str(Path(entry).absolute()) for entry in sys.path]), file)
-            cloudpickle.dump(job.converted(redaction.by_reference), file)
+            file.write(pickled(job.converted(redaction.by_reference)))
 
     def waiting(self) -> set[int]:
         return {int(name) for name in os.listdir(self._waiting)}  # noqa: PTH208 (several times faster)
