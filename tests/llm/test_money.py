@@ -98,9 +98,12 @@ class Till:
 
     def __init__(self, failure=None):
         self.failure, self.usd, self.answered, self._lock = failure, 0.0, [], threading.Lock()
-        self._numbers = count()
+        self._numbers, self._arrivals, self._second = count(), count(), threading.Event()
 
     def __call__(self, seen):
+        if next(self._arrivals):
+            self._second.set()
+        self._second.wait(15)  # So two calls overlap, however slow the machine is.
         with self._lock:
             fails = self.failure and next(self._numbers) % 3 == 2
             usage = {
