@@ -122,7 +122,7 @@ def send_output_to(path: Path) -> None:
     sys.stdout = sys.stderr = os.fdopen(
         2, "w", buffering=1, encoding="utf-8", errors="replace", closefd=False
     )
-    faulthandler.enable(all_threads=False)
+    faulthandler.enable(all_threads=False, c_stack=False)
 
 
 def leave() -> NoReturn:
