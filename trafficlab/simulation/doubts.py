@@ -21,8 +21,6 @@ MANY = 5
 MANY_SHARE = 0.01
 """Teleported or removed vehicles are many when they reach both."""
 _WORTH_A_LOOK_S = 30.0
-_LOCKED_S = 60.0
-"""For a ring of vehicles, which no signal can free."""
 _AHEAD_M = 50.0
 _NEXT_IN_LINE_M = 3.0
 
@@ -156,7 +154,8 @@ class Watch:
         stuck = {
             vehicle: None
             for vehicle, stood_s in self._stood_s.items()
-            if stood_s >= _LOCKED_S and vehicle in present and api.vehicle.getWaitingTime(vehicle) >= stood_s
+            # A ring that has stood for less than the longest red may only be waiting for a green.
+            if vehicle in present and api.vehicle.getWaitingTime(vehicle) >= stood_s > self._max_red_s
         }
         waits_for = {v: [other for other in self._behind[v] if other in stuck] for v in stuck}
         for vehicle in stuck:  # SUMO does not always say whom one waits for inside a junction.
