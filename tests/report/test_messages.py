@@ -101,3 +101,13 @@ def test_without_both_ends_there_are_verdicts_and_no_share(dispatched, absent):
     found = readers(*studies(catalog(dispatched)))
     assert len(found) == 3 and not list(gains(found))
     assert all(each.verdicts() and each.share() is None and each.cost is None for each in found)
+
+
+def test_nobody_wins_a_share_of_a_loss_on_one_seed(dispatched):
+    for name in ("deaf", "oracle"):
+        shutil.rmtree(runs_of(dispatched, name)[1].folder)
+    (study,) = studies(catalog(dispatched))
+    found = readers(study)
+    found[0].ends[1].arm.entries[0].run.result.metrics["event_delay_s"] = 1000.0
+    (text,) = gains(found)
+    assert "no clear gain" in text and "wins" not in text

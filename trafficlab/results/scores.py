@@ -126,7 +126,7 @@ def gains(found: list[Reader]) -> Iterator[str]:
             f"In {oracle.group.scenario}, the travellers of events lose {metric.amount(whole.baseline_mean)} "
             f"if nobody reads the messages, and {metric.amount(whole.mean)} under {oracle.arm.marked_label}."
         )
-        if whole.interval and not (whole.clear and whole.difference < 0):
+        if whole.difference >= 0 or (whole.interval and not whole.clear):
             yield f"{text} That is no clear gain, so a share of it says little."
             continue
         won = [
