@@ -61,14 +61,19 @@ class Command[T]:
         self.name, self.folders = name, users_folders(flags.config_dir)
         sources.use(self.folders)
         GlobalHydra.instance().clear()
-        if flags.cfg or for_hydra:  # Such as --help.
-            OmegaConf.register_new_resolver("oc.env", lambda name, *_: f"${name}", replace=True)
-            hydra.main(str(CONF), name, version_base="1.3")(lambda _config: None)()
-            sys.exit(0)
         hydra.initialize_config_dir(str(CONF), name, version_base="1.3")
         self.loader = GlobalHydra.instance().config_loader()
         self.parser = OverridesParser.create(config_loader=self.loader)
-        self.overrides = [self.quoted(word) for word in flags.overrides]
+        self.typed: list[str] = flags.overrides
+        self.overrides = [self.quoted(word) for word in self.typed]
+        if flags.cfg or for_hydra:  # Such as --help.
+            with explained():
+                lax = dict(zip(self.typed, map(self._lax, self.overrides), strict=True))
+            sys.argv[1:] = [lax.get(word, word) for word in sys.argv[1:]]
+            GlobalHydra.instance().clear()
+            OmegaConf.register_new_resolver("oc.env", lambda name, *_: f"${name}", replace=True)
+            hydra.main(str(CONF), name, version_base="1.3")(lambda _config: None)()
+            sys.exit(0)
         self._config_name = flags.config_name
         self._schema = schema
 
@@ -77,7 +82,10 @@ class Command[T]:
         key, equals, value = word.partition("=")
         if key == "network" and value.endswith((".sumocfg", ".xml", ".gz", ".osm")):
             raise InputError(f"A file of your own is given as: network=custom network.path={value}")
-        if key in _LIST_KEYS and not value.startswith(("[", "null")):
+        if key.endswith("_seeds") and (ends := re.fullmatch(r"\[?range\((\d{1,4}), ?(\d{1,4})\)]?", value)):
+            return f"{key}={list(range(int(ends[1]), int(ends[2])))}"
+        is_list = key in _LIST_KEYS or (key.startswith("space.") and "," in value and value[0] != "{")
+        if is_list and not value.startswith(("[", "null")):
             raise InputError(f"{key} is a list, written in brackets: '{key}=[{value}]'")
         if not equals and not word.startswith("~"):
             raise InputError(f"Settings are written key=value, with no spaces, not {word!r}")

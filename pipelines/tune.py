@@ -2,7 +2,8 @@
 
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
@@ -15,7 +16,7 @@ from trafficlab.tuning.search import Trial
 from trafficlab.tuning.settings import TuneSettings
 from trafficlab.tuning.tuner import EXPERIMENT, Tuner
 
-_FOR_A_SWEEP_TOO = r"\+*(network|scenario|demand|timing|sensing|llm|duration|simulator|out)[.=]"
+_FOR_A_SWEEP_TOO = r"\+*(network|scenario|demand|timing|sensing|llm|duration|simulator|co2|out)[.=]"
 
 
 def _shown(values: dict[str, object]) -> str:
@@ -27,6 +28,33 @@ def read_command(argv: Sequence[str]) -> Command[TuneSettings]:
     return Command(
         "tune", TuneSettings, [re.sub(r"^hydra\.launcher\.(?=n_jobs=)", "", word) for word in argv]
     )
+
+
+def _comparisons(
+    command: Command[TuneSettings], settings: TuneSettings, tuner: Tuner, name: str, sheet: object
+) -> Iterator[list[str]]:
+    """The sweeps that set the result against its start, one for each network that it was tuned on."""
+    folders = [
+        word for folder in (*command.folders, tuner.out / "tuned") for word in ("--config-dir", str(folder))
+    ]
+    rivals = [f"controller={name},{tuner.name}"]
+    if sheet and (own := settings.controller.get("file")):
+        rivals = [f"controller={name}", f"controller.file='{own}','{sheet}'"]
+    elif any(re.match(r"[+~]*controller\.", word) for word in command.typed):
+        rivals = [f"controller={tuner.write_untuned()},{tuner.name}"]
+    words = [redact(word) for word in command.typed if re.match(_FOR_A_SWEEP_TOO, word)]
+    if settings.scenarios:
+        words = [word for word in words if not re.match(r"\+*scenario[.=]", word)]
+        words.append(f"scenario={','.join(settings.scenarios)}")
+    places: list[list[str]] = [[]]
+    if settings.networks:
+        words = [word for word in words if not re.match(r"\+*network[.=]", word)]
+        places = [
+            ["network=custom", f"network.path={each}"] if Path(each).suffix else [f"network={each}"]
+            for each in settings.networks
+        ]
+    for place in places:
+        yield [*folders, *rivals, "seed=0,1,2", *place, *words]
 
 
 def tune(command: Command[TuneSettings]) -> None:
@@ -54,19 +82,13 @@ def tune(command: Command[TuneSettings]) -> None:
         outcome = tuner.run(on_trial, display.say)
     display.console.print()
     for case in outcome.cases.itertuples():
-        place = " ".join(filter(None, (case.network, case.overrides, case.scenario)))
+        path = re.search(r"network\.path=(.+?)(?= [\w.]+=|$)", case.overrides or "")
+        place = f"{path[1] if path else case.network}, {case.scenario}"
         display.say(f"{place}: {settings.objective} {case.untuned:.2f} untuned, {case.tuned:.2f} tuned")
     display.say(outcome.verdict)
     display.say(f"Wrote {tuner.config_file}: {_shown(outcome.values) or 'no change'}")
-    folders = [
-        word for folder in (*command.folders, tuner.out / "tuned") for word in ("--config-dir", str(folder))
-    ]
-    world = [word for word in command.overrides if re.match(_FOR_A_SWEEP_TOO, word)]
-    rivals = [f"controller={name},{tuner.name}"]
-    if all(sheets := [each.get("file") for each in (settings.controller, outcome.values)]):
-        rivals = [f"controller={name}", "controller.file=" + ",".join(f"'{sheet}'" for sheet in sheets)]
-    compare = *folders, *rivals, "seed=0,1,2", *map(redact, world)
-    display.say(f"Compare: {python_command('pipelines.bench', *compare)}")
+    for words in _comparisons(command, settings, tuner, name, outcome.values.get("file")):
+        display.say(f"Compare: {python_command('pipelines.bench', *words)}")
     if tuner.mlflow_problem:
         display.say(f"MLflow is behind ({tuner.mlflow_problem}). Repeat the command to log the rest.")
     else:

@@ -125,7 +125,10 @@ def test_lookahead_changes_for_walkers(case_inputs):
     assert controller.decide(observation(controller, walkers=(Walkers(0, 12, 1, 3.0),))).phases == [1]
 
 
-@pytest.mark.parametrize(("tuning", "message"), [({"headway": 2}, "headway_s"), ({"beam": 0}, "beam")])
+@pytest.mark.parametrize(
+    ("tuning", "message"),
+    [({"headway": 2}, "headway_s"), ({"beam": 1.5}, "whole"), ({"fairness": 9}, "between 0 and 4")],
+)
 def test_lookahead_refuses_bad_tuning(tuning, message):
     with pytest.raises(InputError, match=message):
         Lookahead(tuning)

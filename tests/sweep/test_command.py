@@ -1,10 +1,12 @@
 import subprocess
+import sys
 from dataclasses import dataclass, field
 
 import pytest
 import yaml
 
 from pipelines import entry
+from pipelines.entry import Command
 from pipelines.grid import plan_grid
 from tests.support import ROOT, needs_shared, referee
 from tests.sweep.conftest import SMALL
@@ -162,3 +164,11 @@ def test_another_entry_point_gets_dataclasses_and_writes_nothing(tmp_path, monke
         entry.main("other", Other, seen.append)
     assert seen == [Other(RESCO, "2024.10")]
     assert [path.name for path in tmp_path.iterdir()] == ["other.yaml"]
+
+
+def test_the_config_is_shown_for_any_setting_that_a_sweep_takes(monkeypatch, capsys):
+    words = ["controller=team", "llm.max_total_usd=7.5", "--cfg", "job"]
+    monkeypatch.setattr(sys, "argv", ["bench", *words])
+    with pytest.raises(SystemExit, match="0"):
+        Command("bench", SweepSettings, words)
+    assert "max_total_usd: 7.5" in capsys.readouterr().out

@@ -8,7 +8,9 @@ from mlflow import MlflowClient
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
 from pipelines.entry import Command
+from pipelines.grid import plan_grid
 from pipelines.tune import tune
+from tests.support import CASES
 from tests.sweep.conftest import SMALL, empty_store  # noqa: F401
 from trafficlab import configs
 from trafficlab.controllers.base import Controller
@@ -16,6 +18,7 @@ from trafficlab.errors import InputError, TrafficlabError
 from trafficlab.results.mirror import local_uri
 from trafficlab.results.run_folder import all_runs
 from trafficlab.sweep.facts import build_controller
+from trafficlab.sweep.settings import SweepSettings
 from trafficlab.tuning import judge, tuner
 from trafficlab.tuning.settings import TuneSettings
 from trafficlab.tuning.space import Space
@@ -126,6 +129,31 @@ def test_ranges_take_the_type_of_their_argument():
     assert build_controller(space.configured({"base.lead": 7.0})).base.lead == 7
 
 
+def test_without_a_default_the_controller_says_whether_a_range_is_whole():
+    space = Space(
+        configs.choice("controller", "lookahead"), {"tuning": {"exit_share": [0, 1], "beam": [1, 8]}}
+    )
+    assert list(space.distributions.values()) == [FloatDistribution(0, 1), IntDistribution(1, 8)]
+
+
+def test_the_printed_comparisons_meet_what_was_tuned(tmp_path, monkeypatch, asked):
+    printed = []
+    monkeypatch.setattr("pipelines.tune.python_command", lambda _module, *words: printed.append(words))
+    places = f"networks=[grid3x3,'{CASES / 'crossings' / 'case.sumocfg'}']"
+    words = "controller.lead=1", places, "scenarios=[normal,emergency]", "co2=true", "duration=60"
+    tune(Command("tune", TuneSettings, [*words, "trials=1", "tuning_seeds=range(5,7)", f"out={tmp_path}"]))
+    assert {seed for _, seed in asked if seed < 3000} == {5, 6}
+    grids = [
+        [run.settings for run in plan_grid(Command("bench", SweepSettings, each))[2]] for each in printed
+    ]
+    assert [{run.network.name for run in grid} for grid in grids] == [{"grid3x3"}, {"custom"}]
+    for grid in grids:
+        assert {(run.scenario.name, run.controller["lead"], run.co2) for run in grid} == {
+            ("normal", 1, True),
+            ("emergency", 1, True),
+        }
+
+
 @pytest.mark.parametrize("name", sorted(configs.options(configs.CONF / "controller")))
 def test_every_declared_space_can_be_built_at_both_ends(name):
     config = configs.choice("controller", name)
@@ -142,6 +170,8 @@ def test_every_declared_space_can_be_built_at_both_ends(name):
         ("controller=native", "declares no search_space"),
         ("space.laed=[0,1]", "Did you mean lead"),
         ("space.lead=[5,1]", "a low below its high"),
+        ("space.lead=0,10", "written in brackets"),
+        ("space.lead={min:0,max:9}", "no setting space.lead.min.*low, high"),
         ("space.lead=3", r"must be \[low,high\]"),
         ("objective=dealy_s", "Did you mean delay_s"),
         ("validation_seeds=[2000,7]", "twice"),

@@ -15,6 +15,11 @@ from trafficlab.tuning.settings import TuneSettings
 UNTUNED = "untuned"
 CASE = "group"
 """Runs of one network and scenario share it."""
+_NEEDS = {
+    "co2_g": ": add co2=true",
+    **dict.fromkeys(("ev_delay_s", "ev_travel_time_s"), ": it needs EVs, as in scenario=emergency"),
+    "event_delay_s": ": it needs announced events, as in scenario=dispatch",
+}
 
 
 @dataclass(frozen=True)
@@ -69,8 +74,8 @@ class Judge:
             place = f"{row['network']}, {row['scenario']}, seed {row['seed']}"
             if row["status"] not in ("ok", "suspect"):
                 return f"{row['status']} on {place}" + (f": {row['error']}" if row["error"] else "")
-            if pd.isna(row[self._settings.objective]):
-                return f"{self._settings.objective} is empty on {place}"
+            if pd.isna(row[objective := self._settings.objective]):
+                return f"{objective} is empty on {place}{_NEEDS.get(objective, '')}"
         return ""
 
     def _run(self, controllers: Mapping[str, Any], seeds: Sequence[int]) -> pd.DataFrame:

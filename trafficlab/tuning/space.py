@@ -44,7 +44,7 @@ class Space:
                 spelled_out,
             )
             self.start[key] = span.start if own is None else own
-            self.distributions[key] = _distribution(key, span, self.start[key])
+            self.distributions[key] = _distribution(key, span, self._is_whole(key, span))
         if not self.distributions:
             raise InputError(
                 f"{spelled_out[constructors.TARGET]} declares no search_space. "
@@ -53,21 +53,30 @@ class Space:
         for key, distribution in self.distributions.items():
             self._check(key, distribution)
 
+    def _is_whole(self, key: str, span: _Range) -> bool:
+        """Where no default tells, the controller is asked whether it takes a fraction."""
+        if type(span.low) is not int or type(span.high) is not int:
+            return False
+        if self.start[key] is None:
+            return self._refusal(key, (span.low + span.high) // 2 + 0.5) is not None
+        return not isinstance(self.start[key], float)
+
+    def _refusal(self, key: str, value: Any) -> InputError | None:
+        try:
+            build_controller(self.configured({key: value}))
+        except InputError as error:
+            return error
+        return None
+
     def _check(self, key: str, distribution: Any) -> None:
         """A misspelt argument is refused before any run. Some values may be refused: those trials fail."""
-        refusals = []
         values = (
             distribution.choices
             if isinstance(distribution, CategoricalDistribution)
             else (distribution.low, distribution.high, self.start[key])
         )
-        for value in values:
-            try:
-                build_controller(self.configured({key: value}))
-                return
-            except InputError as error:
-                refusals.append(error)
-        raise InputError(f"space.{key} cannot be used: {refusals[0]}")
+        if all(self._refusal(key, value) for value in values):
+            raise InputError(f"space.{key} cannot be used: {self._refusal(key, values[0])}")
 
     def configured(self, values: Mapping[str, Any]) -> dict[str, Any]:
         config = self._controller
@@ -108,7 +117,7 @@ def _flat(space: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Map
     """A command line's `space.base.lead=[0,9]` arrives nested."""
     for name, span in space.items():
         if isinstance(span, Mapping):
-            is_range = span.keys() & {"low", "high", "choices"}
+            is_range = span.keys() & {"low", "high", "choices", "min", "max"}
             yield from [(prefix + name, span)] if is_range else _flat(span, f"{prefix}{name}.")
         elif (
             isinstance(span, list | tuple)
@@ -123,7 +132,7 @@ def _flat(space: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Map
             )
 
 
-def _distribution(key: str, span: _Range, start: Any) -> BaseDistribution:
+def _distribution(key: str, span: _Range, is_whole: bool) -> BaseDistribution:
     if span.choices:
         return CategoricalDistribution(span.choices)
     low, high = span.low, span.high
@@ -131,6 +140,6 @@ def _distribution(key: str, span: _Range, start: Any) -> BaseDistribution:
         raise InputError(
             f"space.{key} needs choices, or a low below its high (above 0 for log), not {low} to {high}"
         )
-    if type(low) is type(high) is int and not isinstance(start, float):
-        return IntDistribution(low, high, span.log)
+    if is_whole:
+        return IntDistribution(int(low), int(high), span.log)
     return FloatDistribution(low, high, span.log)

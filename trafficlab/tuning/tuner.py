@@ -59,6 +59,16 @@ class Outcome:
         )
 
 
+def _numbers(values: dict[str, Any]) -> dict[str, float]:
+    return {name: float(value) for name, value in values.items() if isinstance(value, int | float)}
+
+
+def _write_config(path: Path, comment: str, config: dict[str, Any]) -> None:
+    text = yaml.safe_dump(redact(spelled_out(config)), sort_keys=False, allow_unicode=True)
+    with replacing(path) as draft:
+        draft.write_text(f"# {comment}\n{text}", encoding="utf-8")
+
+
 class Tuner:
     """Its runs go to `out/tuning`, apart from those that a report on `out` compares."""
 
@@ -97,7 +107,10 @@ class Tuner:
         self.folder = self._runs / "studies" / f"{self.name}-{key}"
         self.folder.mkdir(parents=True, exist_ok=True)
         self.config_file.parent.mkdir(parents=True, exist_ok=True)
-        params = pd.json_normalize(redact(about)).iloc[0].to_dict()
+        searched = (
+            {name: str(each) for name, each in self._space.distributions.items()} if self._space else {}
+        )
+        params = pd.json_normalize(redact(about | {"space": searched})).iloc[0].to_dict()
         curves = Curves(self.out, EXPERIMENT, self.name, uuid.uuid4().hex if settings.force else key, params)
         rounds: list[dict[str, float]] = []
         status = "FAILED"
@@ -113,7 +126,10 @@ class Tuner:
             assert outcome.gain.interval
             numbers = outcome.gain.difference, *outcome.gain.interval
             names = "validation_gain", "validation_gain_low", "validation_gain_high"
-            rounds.append({"round": len(rounds) + 1, **dict(zip(names, numbers, strict=True))})
+            last = {f"tuned/{name}": value for name, value in outcome.values.items()}
+            rounds.append(
+                _numbers({"round": len(rounds) + 1, **dict(zip(names, numbers, strict=True)), **last})
+            )
             status = "FINISHED"
             return outcome
         except KeyboardInterrupt:
@@ -123,6 +139,12 @@ class Tuner:
             if rounds:
                 curves.log(rounds, "round", sorted(self.folder.iterdir()), status)
             self.mlflow_problem = curves.problem
+
+    def write_untuned(self) -> str:
+        """Keep the settings that the search began with as a config beside its result. Returns its name."""
+        path = self.config_file.with_stem(self.name.removesuffix("tuned") + "untuned")
+        _write_config(path, f"What {self.name} was tuned from.", self._settings.controller)
+        return path.stem
 
     def _winner(self, say: Callable[[str], None]) -> tuple[dict[str, Any], dict[str, Any]]:
         """What it changes, and its config."""
@@ -161,12 +183,9 @@ class Tuner:
         outcome = Outcome(
             values, gain, cases, sum((rows.status == "suspect").sum() for rows in (untuned, tuned))
         )
-        text = f"# Tuned for {objective}. {outcome.verdict}\n"
-        text += yaml.safe_dump(redact(spelled_out(config)), sort_keys=False, allow_unicode=True)
         # The copy beside the trials outlasts the next tuning of this controller.
         for path in (self.config_file, self.folder / self.config_file.name):
-            with replacing(path) as draft:
-                draft.write_text(text, encoding="utf-8")
+            _write_config(path, f"Tuned for {objective}. {outcome.verdict}", config)
         write_csv(self.folder / "validation.csv", list(cases), cases.to_dict("records"))
         return outcome
 
@@ -177,7 +196,7 @@ class Tuner:
             "gain": trial.gain,
             "best_gain": self.best.gain if self.best else 0,
         }
-        return {name: float(value) for name, value in numbers.items() if isinstance(value, int | float)}
+        return _numbers(numbers)
 
     def _write_trials(self) -> None:
         columns = "number", "status", "gain", *self.trials[0].values, "note"

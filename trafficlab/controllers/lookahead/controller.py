@@ -13,9 +13,17 @@ from trafficlab.controllers.leaders import Leaders
 from trafficlab.controllers.lookahead.tables import Tuning, build_tables
 from trafficlab.errors import InputError
 from trafficlab.observation import HALTED_MPS, SENSING_RANGE_M, Floats, Observation, Vehicles
+from trafficlab.parts.checks import check_keys, check_range
 
 _NOBODY = np.empty((0, 3))
-_MAY_BE_ZERO = "_weight", "_cost", "_vehicle", "_share", "price", "fairness", "fill_from"
+_MAY_BE_ZERO = "_weight", "_cost", "_vehicle", "_share", "price", "fill_from"
+_RANGES = {
+    "beam": (1, 16),
+    "depth": (1, 16),
+    "gap_s": (0.01, 60),
+    "fairness": (0, 4),
+    "critical_weight": (0, 4),
+}
 _SEARCHED = {
     "price": (0.5, 8.0),
     "loaded_fill": (0.2, 0.7),
@@ -50,15 +58,13 @@ class Lookahead(ScoringController):
     _plan: ClassVar[Callable[..., tuple[Floats, np.ndarray]]]
 
     def __init__(self, tuning: dict[str, float] | None = None) -> None:
-        if unknown := sorted(set(tuning or ()) - set(Tuning._fields)):
-            raise InputError(
-                f"controller.tuning has no {unknown[0]!r}. Choose from {', '.join(Tuning._fields)}"
-            )
+        check_keys("controller.tuning.", tuning or (), Tuning._fields)
         self.tuning = Tuning(**(tuning or {}))
         for name, value in self.tuning._asdict().items():
-            least, most = (1, 16) if name in ("beam", "depth") else (0.01, 60 if name == "gap_s" else 1000)
-            if not (0 if name.endswith(_MAY_BE_ZERO) else least) <= value <= most:
-                raise InputError(f"controller.tuning.{name} must be between {least} and {most}, not {value}")
+            key, least = f"controller.tuning.{name}", 0 if name.endswith(_MAY_BE_ZERO) else 0.01
+            check_range(key, value, *_RANGES.get(name, (least, 1000)))
+            if name in ("beam", "depth") and value % 1:
+                raise InputError(f"{key} must be a whole number, not {value}")
         self._no_walk: frozenset[int] = frozenset()
 
     @classmethod
