@@ -35,6 +35,8 @@ WINDOWS = sys.platform == "win32"
 WINE = WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version")
 needs_signals = pytest.mark.skipif(WINDOWS, reason="Windows cannot send one process a signal to handle")
 libsumo_raises = pytest.mark.skipif(WINE, reason="Under Wine, libsumo hangs where it would raise an error")
+_BLUE_LIGHTS = "Under Wine, SUMO takes minutes over a vehicle with its blue-light device"
+blue_lights = pytest.mark.skipif(WINE, reason=_BLUE_LIGHTS)
 needs_fork = pytest.mark.skipif(WINDOWS, reason="Windows has no fork")
 
 
@@ -60,6 +62,8 @@ class RandomPhases(Controller):
 def inputs_of(path, store, scenario="normal", seed=0, duration_s=None, **network):
     """The inputs for a shipped network by name, or for a user's file."""
     custom = isinstance(path, Path)
+    if WINE and custom and path.parent.name == "own-emergency":
+        pytest.skip(_BLUE_LIGHTS)
     settings = NetworkSettings(name="custom", path=str(path), **network) if custom else NetworkSettings(path)
     return build_inputs(settings, ScenarioSettings(scenario), DemandSettings(), seed, duration_s, store)
 

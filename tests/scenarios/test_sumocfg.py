@@ -5,7 +5,7 @@ import gzip
 import pytest
 
 from tests.scenarios.support import build, custom, planned, simulate, trips
-from tests.support import CASES, copy_folder, play
+from tests.support import CASES, blue_lights, copy_folder, play
 from trafficlab.controllers.max_pressure import MaxPressure
 from trafficlab.controllers.native import Native
 from trafficlab.errors import InputError
@@ -36,7 +36,9 @@ def snapshot(folder):
     return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
-@pytest.mark.parametrize("name", ["crossings", "late-begin", "own-emergency", "rail-crossing"])
+@pytest.mark.parametrize(
+    "name", ["crossings", "late-begin", pytest.param("own-emergency", marks=blue_lights), "rail-crossing"]
+)
 def test_the_copy_gives_the_trips_of_plain_sumo(store, tmp_path, name):
     original = CASES / name / "case.sumocfg"
     plain = readable_by_sumo(original.parent) / original.name
