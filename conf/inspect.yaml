@@ -6,13 +6,9 @@ defaults:
 
 hydra:
   help:
-    template: |
+    header: |
       Show a network's lights, their phases, and where their own programs break the safety rules:
         python -m pipelines.inspect network=custom network.path=FILE
-
-      network is tunis, grid3x3, monaco or custom, and timing is default or resco. The settings:
-
-      $CONFIG
 
 # Defaults of pipelines.inspect.InspectSettings, copied by scripts/refresh_conf.py:
 out: outputs  # Where the page goes

@@ -2,7 +2,7 @@
 
 hydra:
   help:
-    template: |
+    header: |
       Write out/report/index.html, with its tables, figures, comparison.csv and junctions.csv:
         python -m pipelines.report out=DIR
 

@@ -23,6 +23,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from pipelines import sources
+from pipelines.helping import config_text, help_text
 from trafficlab import redaction
 from trafficlab.configs import CONF, users_folders
 from trafficlab.errors import InputError, TrafficlabError
@@ -56,8 +57,9 @@ class Command[T]:
         parser.add_argument("--multirun", "-m", "--run", "-r", action="store_true")
         parser.add_argument("--config-dir", "-cd", "--config-path", "-cp", action="append", default=[])
         parser.add_argument("--config-name", "-cn", default=name)
-        parser.add_argument("--cfg", "-c")
-        flags, for_hydra = parser.parse_known_intermixed_args(argv)
+        parser.add_argument("--cfg", "-c", choices=["job", "hydra", "all"])
+        parser.add_argument("--help", "-h", action="store_true")
+        flags = parser.parse_intermixed_args(argv)
         self.name, self.folders = name, users_folders(flags.config_dir)
         sources.use(self.folders)
         GlobalHydra.instance().clear()
@@ -66,16 +68,14 @@ class Command[T]:
         self.parser = OverridesParser.create(config_loader=self.loader)
         self.typed: list[str] = flags.overrides
         self.overrides = [self.quoted(word) for word in self.typed]
-        if flags.cfg or for_hydra:  # Such as --help.
-            with explained():
-                lax = dict(zip(self.typed, map(self._lax, self.overrides), strict=True))
-            sys.argv[1:] = [lax.get(word, word) for word in sys.argv[1:]]
-            GlobalHydra.instance().clear()
-            OmegaConf.register_new_resolver("oc.env", lambda name, *_: f"${name}", replace=True)
-            hydra.main(str(CONF), name, version_base="1.3")(lambda _config: None)()
-            sys.exit(0)
         self._config_name = flags.config_name
         self._schema = schema
+        if flags.cfg or flags.help:  # Hydra's own parser, which would print these, fails on Python 3.14.
+            config = self.compose([each for each in self.overrides if not self._sweeps(each)])
+            print(config_text(config, flags.cfg) if flags.cfg else help_text(config, self.loader))
+            if swept := [*filter(self._sweeps, self.overrides)]:
+                print(f"# Swept, and not shown above: {' '.join(swept)}")
+            sys.exit(0)
 
     def quoted(self, word: str) -> str:
         """Hydra's grammar refuses accents and brackets outside quotes, and paths have both."""
@@ -114,12 +114,12 @@ class Command[T]:
 
     def only_config(self) -> DictConfig:
         """For a command that sweeps nothing."""
-        for override in self.parser.parse_overrides(self.overrides):
-            if override.is_sweep_override():
-                raise InputError(
-                    f"pipelines.{self.name} takes one value for each setting, not {override.input_line}"
-                )
+        for word in filter(self._sweeps, self.overrides):
+            raise InputError(f"pipelines.{self.name} takes one value for each setting, not {word}")
         return self.compose(self.overrides)
+
+    def _sweeps(self, word: str) -> bool:
+        return self.parser.parse_override(word).is_sweep_override()
 
     def settings(self, config: DictConfig) -> T:
         with explained():

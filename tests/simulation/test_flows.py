@@ -1,5 +1,7 @@
 """The counts that `fixed` is timed by follow whatever shapes the demand."""
 
+import shutil
+
 import pytest
 
 from tests.support import CASES, inputs_of
@@ -48,11 +50,12 @@ SHAPES = {
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_turns_are_counted_as_sumo_plays_them(tmp_path, shape):
+    shutil.copy(CASES / "unused-car" / "case.net.xml", tmp_path)
     routes, additional, options, east_vph, north_vph = SHAPES[shape]
     (tmp_path / "r.xml").write_text(f"<routes>{routes}</routes>", encoding="utf-8")
     (tmp_path / "a.xml").write_text(f"<additional>{additional}</additional>", encoding="utf-8")
     (tmp_path / "c.sumocfg").write_text(
-        f'<configuration><n value="{CASES / "unused-car" / "case.net.xml"}"/><r value="r.xml"/>'
+        '<configuration><n value="case.net.xml"/><r value="r.xml"/>'
         f'<a value="a.xml"/><end value="1800"/>{options}</configuration>',
         encoding="utf-8",
     )

@@ -1,5 +1,4 @@
 import subprocess
-import sys
 from dataclasses import dataclass, field
 
 import pytest
@@ -166,9 +165,11 @@ def test_another_entry_point_gets_dataclasses_and_writes_nothing(tmp_path, monke
     assert [path.name for path in tmp_path.iterdir()] == ["other.yaml"]
 
 
-def test_the_config_is_shown_for_any_setting_that_a_sweep_takes(monkeypatch, capsys):
-    words = ["controller=team", "llm.max_total_usd=7.5", "--cfg", "job"]
-    monkeypatch.setattr(sys, "argv", ["bench", *words])
+@pytest.mark.parametrize("flag", [["--cfg", "job"], ["--help"]])
+def test_the_config_is_shown_for_any_setting_that_a_sweep_takes(flag, capsys, monkeypatch):
+    monkeypatch.setenv("MY_MODEL", "secret")
     with pytest.raises(SystemExit, match="0"):
-        Command("bench", SweepSettings, words)
-    assert "max_total_usd: 7.5" in capsys.readouterr().out
+        Command("bench", SweepSettings, ["llm.max_total_usd=7.5", "+controller.x=${oc.env:MY_MODEL}", *flag])
+    shown = capsys.readouterr().out
+    assert "max_total_usd: 7.5" in shown and "MY_MODEL" in shown and "secret" not in shown
+    assert ("mp_weighted" in shown) == (flag == ["--help"])

@@ -4,7 +4,7 @@ import pytest
 
 from tests.kinds import KINDS, build_kind
 from tests.report.lab import find, settings
-from tests.support import CASES, copy_folder
+from tests.support import CASES, blue_lights, copy_folder
 from trafficlab.controllers.actuated import Actuated
 from trafficlab.controllers.max_pressure import MaxPressure
 from trafficlab.controllers.native import Native
@@ -38,7 +38,7 @@ def rebuilt(run):
         ("crossings", Actuated, "pedestrian"),
         ("late-begin", Single, "incident"),
         ("rail-crossing", MaxPressure, "normal"),
-        ("own-emergency", MaxPressure, "normal"),
+        pytest.param("own-emergency", MaxPressure, "normal", marks=blue_lights),
     ],
 )
 def test_the_rebuilt_trips_are_the_stored_ones(case, controller, scenario, tmp_path):
@@ -49,7 +49,7 @@ def test_the_rebuilt_trips_are_the_stored_ones(case, controller, scenario, tmp_p
 
 def test_an_out_whose_path_sumo_would_split_or_decode_runs_and_plays(sumo_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(sumo_path / "cache"))
-    run = stored("own-emergency", MaxPressure, sumo_path / "Smith, J 100%41")
+    run = stored("crossings", MaxPressure, sumo_path / "Smith, J 100%41")
     assert run.result.status == "ok", run.result.error
     assert (run.folder / "sumo.log").exists()
     assert write_viewer(run) == ""
