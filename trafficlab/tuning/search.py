@@ -20,6 +20,8 @@ from trafficlab.tuning.settings import TuneSettings
 from trafficlab.tuning.space import Space, rounded
 
 _RANDOM_TRIALS = 8
+_KEPT_PERCENT = 25.0
+"""The median would drop few, since the poor trials of the start keep it low."""
 
 
 @dataclass
@@ -75,7 +77,7 @@ def _study(seed: int, space: Space) -> optuna.Study:
         sampler = optuna.samplers.TPESampler(
             seed=seed, n_startup_trials=_RANDOM_TRIALS, multivariate=True, constant_liar=True
         )
-    pruner = optuna.pruners.MedianPruner(n_startup_trials=1)
+    pruner = optuna.pruners.PercentilePruner(_KEPT_PERCENT, n_startup_trials=1)
     study = optuna.create_study(direction="maximize", sampler=sampler, pruner=pruner)
     with contextlib.suppress(
         ValueError, TypeError
