@@ -1,4 +1,4 @@
-"""The figures of docs/plans.md, for a network's name or a .sumocfg.
+"""The figures on plans and counts in docs/results.md, for a network's name or a .sumocfg.
 
 python -m benchmarks.plans counts NETWORK OUT    How well counts taken from its routes are reproduced
 python -m benchmarks.plans rivals NETWORK OUT    A plan retimed into OUT, against `fixed` and SUMO's tools
