@@ -67,7 +67,7 @@ def test_a_program_is_replayed_for_vehicles_that_enter_just_before_its_light(tmp
 
 def test_positions_are_those_of_plain_sumo(sumo_path):
     run = stored("crossings", Native, sumo_path)
-    run_tool("sumo", "-c", run.folder / "run.sumocfg", "--fcd-output", sumo_path / "fcd.xml", about="fcd")
+    run_tool("sumo", "-c", "run.sumocfg", "--fcd-output", sumo_path / "fcd.xml", about="fcd", cwd=run.folder)
     # SUMO names a step by the time at which it began.
     expected = {
         (each.get("id"), float(step.get("time")) + 1): complex(float(each.get("x")), float(each.get("y")))
