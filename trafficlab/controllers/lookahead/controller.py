@@ -75,7 +75,7 @@ class Lookahead(ScoringController):
 
     @classmethod
     def slow_start(cls) -> str:
-        note = "Compiling lookahead's planner. This is done once, in about 15 s."
+        note = "Compiling lookahead's planner. This is done once, and can take a minute."
         return "" if is_compiled(_folder()) else note
 
     def start(self, setup: Setup) -> None:
