@@ -40,7 +40,7 @@ class Detecting(Sensing):
 
     @classmethod
     def slow_start(cls) -> str:
-        note = "Compiling the estimator. This is done once, in about 15 s."
+        note = "Compiling the estimator. This is done once, and can take a minute."
         return "" if is_compiled(compiled_in()) else note
 
     def start(self, setup: Setup) -> None:
