@@ -16,8 +16,11 @@ def compiled_folder(sources: Iterable[Path], constants: object) -> Path:
     return cache_dir() / f"compiled-{hashlib.sha256(repr((used, constants)).encode()).hexdigest()[:16]}"
 
 
-def is_compiled(folder: Path) -> bool:
-    return any(folder.rglob("*.nbc"))
+def compiling_note(what: str, folder: Path) -> str:
+    """What to tell the user, or nothing if it is compiled already."""
+    return (
+        "" if any(folder.rglob("*.nbc")) else f"Compiling {what}. This is done once, and can take a minute."
+    )
 
 
 def compiled(function: Callable[..., Any], example: Sequence[Any], folder: Path) -> Callable[..., Any]:

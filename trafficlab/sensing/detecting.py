@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Sequence
 from typing import ClassVar
 
-from trafficlab.compiling.cached import is_compiled
+from trafficlab.compiling.cached import compiling_note
 from trafficlab.controllers.base import Setup
 from trafficlab.detections import Detections, Devices
 from trafficlab.observation import Observation, Walkers
@@ -40,8 +40,7 @@ class Detecting(Sensing):
 
     @classmethod
     def slow_start(cls) -> str:
-        note = "Compiling the estimator. This is done once, and can take a minute."
-        return "" if is_compiled(compiled_in()) else note
+        return compiling_note("the estimator", compiled_in())
 
     def start(self, setup: Setup) -> None:
         super().start(setup)

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from trafficlab.compiling.cached import compiled_folder, is_compiled
+from trafficlab.compiling.cached import compiled_folder, compiling_note
 from trafficlab.controllers.base import ScoringController, Setup
 from trafficlab.controllers.leaders import Leaders
 from trafficlab.controllers.lookahead.tables import Tuning, build_tables
@@ -75,8 +75,7 @@ class Lookahead(ScoringController):
 
     @classmethod
     def slow_start(cls) -> str:
-        note = "Compiling lookahead's planner. This is done once, and can take a minute."
-        return "" if is_compiled(_folder()) else note
+        return compiling_note("lookahead's planner", _folder())
 
     def start(self, setup: Setup) -> None:
         super().start(setup)
